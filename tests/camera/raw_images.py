@@ -16,9 +16,8 @@ def encoded(bgr, encoding):
     luma = 0.299 * red + 0.587 * green + 0.114 * blue
     y, u, v = np.round([16 + 219 * luma, 128 + 126.4 * (blue - luma), 128 + 159.8 * (red - luma)]).astype(np.uint8)
     planes["m"] = np.round(255 * luma).astype(np.uint8)
-    layout = {"mono8": "m", "8uc3": "bgr", "8uc4": "bgra"}.get(encoding) or encoding.removesuffix("8").removesuffix(
-        "16"
-    )
+    layout = encoding.removesuffix("8").removesuffix("16")
+    layout = {"mono": "m", "8uc3": "bgr", "8uc4": "bgra"}.get(layout, layout)
     if layout.startswith("bayer"):
         samples = np.empty((height, width), np.uint8)
         for place, colour in enumerate(layout[-4:]):
