@@ -12,8 +12,8 @@ from scene_nodes.evaluation.sets import evaluate_sets
 from scene_nodes.labelled.sets import read_examples
 from scene_nodes.settings import Settings
 from scene_nodes.training import recipe
-from scene_nodes.training.augment import Cropping
 from scene_nodes.training.batches import Batches
+from scene_nodes.training.cropping import Cropping
 from scene_nodes.training.loop import Schedule, fit
 from scene_nodes.training.model import Architecture
 from scene_nodes.training.samples import Sample

@@ -1,8 +1,16 @@
 """Geometry of [x0, y0, x1, y1] boxes, one to a row."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from scene_nodes.compiled import compiled, inlined
+
+
+def boxes_of(things: Iterable[Any]) -> np.ndarray:
+    """Of obstacles or labels."""
+    return np.array([each.box for each in things], float).reshape(-1, 4)
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:
@@ -43,6 +51,10 @@ def seated_on(people: np.ndarray, mounts: np.ndarray) -> np.ndarray:
 
 def clip_boxes(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
     return np.minimum(np.maximum(boxes, 0), (width, height, width, height))
+
+
+def mirrored_boxes(boxes: np.ndarray, width: float) -> np.ndarray:
+    return boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0)
 
 
 @inlined

@@ -1,12 +1,18 @@
-"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+"""Ordering files, and writing them so that a crash or a full disk leaves nothing half written."""
 
 import errno
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def natural_order(path: Path) -> list[int | str]:
+    """A sort key that puts frame2 before frame10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
 
 
 def check_room(path: Path, least_bytes: int) -> None:

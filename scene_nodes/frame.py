@@ -8,8 +8,10 @@ import numpy as np
 from scene_nodes.camera.colour import to_bgr
 from scene_nodes.camera.intrinsics import Intrinsics
 from scene_nodes.camera.mounting import Mounting
+from scene_nodes.errors import Refusal
 
 NANOSECONDS = 1_000_000_000
+STEP_WITHOUT_STAMPS_NS = NANOSECONDS // 10
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Frame:
     fault: str = ""
     full_size: tuple[int, int] | None = None  # the input's width and height, where `image` is not of that size
     encoding: str = "bgr8"
+
+    def check_decoded(self) -> None:
+        if self.image is None:
+            raise Refusal(self.fault or "the frame has no image")
 
     @cached_property
     def bgr(self) -> np.ndarray:

@@ -106,8 +106,8 @@ class Pipeline:
 
     def _begin(self, frame: Frame) -> _Turn:
         try:
-            if frame.image is None:
-                raise Refusal(frame.fault)
+            frame.check_decoded()
+            self._camera.check_upright(frame)
             shot = self._reader.shot(frame, self._camera.intrinsics(frame))
         except Refusal as refusal:
             return _Turn(self, Scene(frame, Status.BLIND, str(refusal)))

@@ -27,6 +27,8 @@ from scene_nodes.obstacles.detections import Detections
 from scene_nodes.obstacles.merging import merge_riders, relabel_riders
 from scene_nodes.settings import Settings
 
+ASSUMED_HFOV_DEG = 65
+
 
 @dataclass(frozen=True)
 class _Framing:
@@ -50,6 +52,10 @@ class NetworkReader:
             view = View(intrinsics, self._pixel_budget, SIDE_MULTIPLE, PADDING_GREY)
             self._framing = _Framing(view, *view.unseen_cells(self._body_mask, CLASS_STRIDE, OBJECT_STRIDE))
         return Shot(frame, self._framing.view, id(self))
+
+    def uncalibrated_shot(self, frame: Frame) -> Shot:
+        """For work that needs no range."""
+        return self.shot(frame, Intrinsics.from_hfov(*frame.size, ASSUMED_HFOV_DEG))
 
     def checked(self, maps: NetworkMaps) -> NetworkMaps:
         """The maps, with no class where nothing is seen."""

@@ -12,6 +12,7 @@ from scene_nodes.camera.view import View
 from scene_nodes.classes import FIRST_OBJECT_ID, UNLABELLED
 from scene_nodes.frame import Frame
 from scene_nodes.network.contract import CLASS_STRIDE, OBJECT_STRIDE, NetworkMaps
+from scene_nodes.plain import plain
 
 UNKNOWN_VECTOR = (math.nan,) * 3
 
@@ -98,34 +99,16 @@ class Scene:
             "pitch": self.mounting.pitch,
             "source": self.mounting_source,
         }
-        return {
-            "frame": self.frame.name,
-            "stamp": self.frame.stamp,
-            **plain(
-                {
-                    "width": width,
-                    "height": height,
-                    "status": self.status.value,
-                    "reason": self.reason or None,
-                    "warning": self.warning or None,
-                    "timing_ms": self.timing_ms,
-                    "obstacles": obstacles,
-                    "free_space": self.free_space and vars(self.free_space),
-                    "mounting": mounting,
-                    "windows_left": self.windows_left,
-                }
-            ),
+        rounded = {
+            "width": width,
+            "height": height,
+            "status": self.status.value,
+            "reason": self.reason or None,
+            "warning": self.warning or None,
+            "timing_ms": self.timing_ms,
+            "obstacles": obstacles,
+            "free_space": self.free_space and vars(self.free_space),
+            "mounting": mounting,
+            "windows_left": self.windows_left,
         }
-
-
-def plain(value: Any) -> Any:
-    """Lists for arrays, None for NaN, and six significant digits."""
-    if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    if isinstance(value, float):
-        return float(f"{value:.6g}") if math.isfinite(value) else None
-    return value
+        return {"frame": self.frame.name, "stamp": self.frame.stamp, **plain(rounded)}

@@ -11,7 +11,7 @@ from scene_nodes.camera.mounting import Mounting
 from scene_nodes.camera.view import View
 from scene_nodes.network import contract
 from scene_nodes.obstacles.decoding import decode_objects
-from scene_nodes.obstacles.footprints import ray_distances
+from scene_nodes.obstacles.footprints import warm_up_footprints
 from scene_nodes.obstacles.free_space import find_free_space
 from scene_nodes.obstacles.ground import GroundEstimator
 from scene_nodes.pedestrians.detector import PeopleDetector
@@ -22,21 +22,23 @@ SIDE = 192
 
 
 def warm_up(*gates: Gate | None) -> None:
-    view, mounting = View(Intrinsics.from_focal(SIDE, SIDE, SIDE), SIDE**2, contract.SIDE_MULTIPLE, 0), Mounting(1.0)
+    view = View(Intrinsics.from_focal(SIDE, SIDE, SIDE), SIDE**2, contract.SIDE_MULTIPLE, 0)
     classes, cells = np.zeros((SIDE // contract.CLASS_STRIDE,) * 2, np.uint8), (SIDE // contract.OBJECT_STRIDE,) * 2
-    maps = contract.NetworkMaps(
-        classes, np.ones((2, *cells), np.float32), np.zeros((contract.OBJECT_CHANNELS, *cells), np.float32)
-    )
-    (ground := GroundEstimator()).update(decode_objects(maps, np.zeros(cells, bool), view.size, 0.5), classes, view)
+    real_size, objects = np.ones((2, *cells), np.float32), np.zeros((contract.OBJECT_CHANNELS, *cells), np.float32)
+    found = decode_objects(contract.NetworkMaps(classes, real_size, objects), np.zeros(cells, bool), view.size, 0.5)
+    ground, mounting = GroundEstimator(), Mounting(1.0)
+    ground.update(found, classes, view)
     find_free_space(classes, view, mounting, ["road"], [])
     iou(np.zeros((1, 4)), np.zeros((1, 4)))
-    ray_distances(np.zeros(1), np.zeros((1, 2)), np.ones((1, 2)), np.zeros(1))
+    warm_up_footprints()
+    layout = layout_of(classes, view, mounting, ground.covariance())
     for gate in gates:
-        passes_all = gate and replace(
-            gate, cascades=(tuple((each, -np.inf) for cascade in gate.cascades for each, _ in cascade),)
-        )
-        layout = layout_of(classes, view, mounting, ground.covariance(None, None))
-        PeopleDetector(passes_all).detect(np.zeros((SIDE, SIDE, 3), np.uint8), layout, budget_ms=1000.0)
+        PeopleDetector(gate and _held_open(gate)).detect(np.zeros((SIDE, SIDE, 3), np.uint8), layout, budget_ms=1000.0)
     # The libraries' objects live for ever, and a full collection that walks them stalls a frame.
     if not gc.get_freeze_count():
         gc.freeze()
+
+
+def _held_open(gate: Gate) -> Gate:
+    """Every window reaches every stage, and then HOG."""
+    return replace(gate, cascades=(tuple((estimator, -np.inf) for estimator in gate.estimators),))

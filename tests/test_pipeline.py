@@ -11,6 +11,7 @@ import pytest
 from numba.extending import is_jitted
 
 from scene_nodes.boxes import iou
+from scene_nodes.camera.mounting import Mounting
 from scene_nodes.classes import CLASS_ID, UNLABELLED
 from scene_nodes.frame import Frame
 from scene_nodes.network.contract import NetworkFailure
@@ -86,6 +87,8 @@ def test_range_does_not_depend_on_the_images_size(scale, runner, frames):
     ("changes", "cause"),
     [
         ({"intrinsics": None}, "no focal length"),
+        ({"mounting": Mounting(1.5, roll=math.pi)}, "not upright"),
+        ({"image": None}, "no image"),
         ({"image": None, "fault": "a broken JPEG"}, "a broken JPEG"),
         ({"image": np.zeros((480, 1152, 3), np.uint8)}, "black"),
         ({"image": np.zeros((480, 1152), np.uint8)}, "is not bgr8"),

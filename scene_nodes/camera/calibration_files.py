@@ -43,15 +43,7 @@ def read_calibration(path: Path, camera: str | None = None) -> Calibration:
         return _from_fields(document)
     except Refusal as error:
         raise Refusal(f"{path} is no usable calibration: {error}") from error
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        OverflowError,
-        IndexError,
-        ElementTree.ParseError,
-    ) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, ElementTree.ParseError) as error:
         raise Refusal(f"{path} is no usable calibration: a field is missing or malformed ({error})") from error
 
 

@@ -59,9 +59,8 @@ def _decode_compressed(format_text: str, data: bytes, least_pixels: int | None) 
     if not original.startswith("bayer") or original not in ENCODINGS:
         return decode_picture(data, name, least_pixels)
     picture = decode_picture(data, name, flags=cv2.IMREAD_ANYCOLOR)
-    return (
-        Picture(picture.pixels[..., None], picture.size, ENCODINGS[original]) if picture.pixels.ndim == 2 else picture
-    )
+    is_mosaic = picture.pixels.ndim == 2
+    return Picture(picture.pixels[..., None], picture.size, ENCODINGS[original]) if is_mosaic else picture
 
 
 def _nv24_as_nv12(rows: np.ndarray, width: int) -> np.ndarray:

@@ -41,9 +41,8 @@ class FreezeDetector:
             self._checksum, self._since, self._repeats = checksum, stamp, 0
             return ""
         self._repeats += 1
-        frozen = (
-            stamp - self._since >= frozen_after - 1e-6
-            if stamp > self._since
-            else self._repeats >= FROZEN_FRAMES_WITHOUT_STAMPS - 1
-        )
+        if stamp > self._since:
+            frozen = stamp - self._since >= frozen_after - 1e-6
+        else:
+            frozen = self._repeats >= FROZEN_FRAMES_WITHOUT_STAMPS - 1
         return "frozen: the camera repeats one picture" if frozen and frozen_after else ""

@@ -90,9 +90,8 @@ class Intrinsics:
             return points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
         project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
         still = np.zeros(3)
-        return project(points[None].astype(float), still, still, self.matrix, np.array(self.distortion))[0].reshape(
-            -1, 2
-        )
+        pixels, _ = project(points[None].astype(float), still, still, self.matrix, np.array(self.distortion))
+        return pixels.reshape(-1, 2)
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """Pixels (n, 2) to the points (n, 3) that they show at a depth of 1."""

@@ -15,6 +15,7 @@ from scene_nodes.settings import Settings
 
 MOUNTING_FORMAT = 1
 FOCAL_DISAGREEMENT = 0.02
+MOST_ROLL = math.radians(45)
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +58,14 @@ class CameraOverrides:
                 self._warned = True
         return given
 
+    def check_upright(self, frame: Frame) -> None:
+        """Both detectors miss what lies on its side, which would read as a clear road."""
+        if (mounting := self._mounting or frame.mounting) and math.cos(mounting.roll) < math.cos(MOST_ROLL):
+            raise Refusal(
+                f"not upright: the mounting rolls the camera by {math.degrees(mounting.roll):.0f} degrees. "
+                "Turn the image in the driver, and give the mounting and the calibration of the turned image"
+            )
+
     def mounting(self, frame: Frame) -> tuple[Mounting | None, float | None, float | None]:
         """The whole mounting if a file or TF gives one, and the height and pitch as far as they are known."""
         whole, height = self._mounting or frame.mounting, self._settings.camera_height
@@ -71,12 +80,9 @@ def read_mounting(path: Path) -> Mounting:
     keys = ("height", "x", "y", "pitch_deg", "roll_deg", "yaw_deg")
     fields = read_versioned_yaml(path, "mounting file", MOUNTING_FORMAT, keys)
     try:
-        return Mounting(
-            **{
-                key.removesuffix("_deg"): math.radians(float(value)) if key.endswith("_deg") else float(value)
-                for key, value in fields.items()
-            }
-        )
+        lengths = {key: float(fields[key]) for key in ("height", "x", "y") if key in fields}
+        angles = {key: math.radians(float(fields.get(f"{key}_deg", 0))) for key in ("pitch", "roll", "yaw")}
+        return Mounting(**lengths, **angles)
     except (TypeError, ValueError, OverflowError, Refusal) as error:
         raise Refusal(
             f"{path} is no mounting file: it needs a height above 0, and numbers for values ({error})"

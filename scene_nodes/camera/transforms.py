@@ -10,6 +10,9 @@ from scene_nodes.camera.mounting import BODY_FROM_OPTICAL, Mounting
 
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
+# The upward part of a frame's z that makes it a body frame. One whose name says otherwise must be nearly level.
+LEAST_BODY_UPRIGHTNESS, LEVEL_BODY_UPRIGHTNESS = math.cos(math.radians(65)), math.cos(math.radians(25))
+
 
 class Transforms:
     def __init__(self) -> None:
@@ -28,8 +31,9 @@ class Transforms:
             return None
         pose = np.linalg.inv(self._pose(bases[: bases.index(common)])) @ self._pose(cameras[: cameras.index(common)])
         rotation = pose[:3, :3]
-        # Many drivers stamp images with the camera's body frame, whose z is up. No optical axis here points at the sky.
-        if rotation[2, 2] < 0.9:
+        # Many drivers stamp images with the camera's body frame, whose z is up, even when it is pitched steeply.
+        uprightness = LEVEL_BODY_UPRIGHTNESS if "optical" in camera_frame else LEAST_BODY_UPRIGHTNESS
+        if rotation[2, 2] < max(abs(rotation[2, 1]), uprightness):
             rotation = rotation @ BODY_FROM_OPTICAL.T
         x, y, z = pose[:3, 3].tolist()
         if not (np.isfinite(pose).all() and z + base_height > 0):

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 
 from scene_nodes.cli.options import Commands, add_command, add_settings, positive_int, settings_from
@@ -18,28 +19,18 @@ def add_commands(commands: Commands) -> None:
 
 def _bench(arguments: argparse.Namespace) -> None:
     from scene_nodes.evaluation.speed import measure_speed
+    from scene_nodes.plain import plain
     from scene_nodes.replay.sources import open_demo, open_source
-    from scene_nodes.scene import plain
 
     settings = settings_from(arguments)
-    figures = measure_speed(
-        lambda: (
-            open_source(arguments.input, arguments.topic, settings, settings.pixel_budget)
-            if arguments.input
-            else open_demo()
-        ),
-        settings,
-        arguments.frames,
-    )
+    open_input = partial(open_source, arguments.input, arguments.topic, settings, settings.pixel_budget)
+    figures = measure_speed(open_input if arguments.input else open_demo, settings, arguments.frames)
     if arguments.json:
         print(json.dumps(plain(figures)))
         return
     print(f"{'stage':<14}{'median ms':>10}{'p99 ms':>10}")
     for stage, times in figures.pop("stages").items():
         print(f"{stage:<14}{times['median_ms']:>10.2f}{times['p99_ms']:>10.2f}")
-    print(
-        "".join(
-            f"\n{name.replace('_', ' '):<20}{value:{'.1f' * isinstance(value, float)}}"
-            for name, value in figures.items()
-        )
-    )
+    print()
+    for name, value in figures.items():
+        print(f"{name.replace('_', ' '):<20}{round(value, 1) if isinstance(value, float) else value}")

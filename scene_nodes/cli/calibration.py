@@ -5,13 +5,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from scene_nodes.cli.options import Commands, add_command
+from scene_nodes.cli.options import Commands, add_actions, add_command
 
 
 def add_commands(commands: Commands) -> None:
-    actions = add_command(commands, "calibration", "Check a calibration file.").add_subparsers(
-        required=True, metavar="ACTION"
-    )
+    actions = add_actions(commands, "calibration", "Check a calibration file.")
     parser = add_command(actions, "show", "Print what is read from a calibration file.", _show)
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--camera", metavar="NAME", help="In a file of several cameras, such as cam1, 03 or P3.")
@@ -22,8 +20,5 @@ def _show(arguments: argparse.Namespace) -> None:
     from scene_nodes.camera.calibration_files import read_calibration
 
     fields = asdict(read_calibration(arguments.file, arguments.camera).raw)
-    print(
-        json.dumps(fields)
-        if arguments.json
-        else "\n".join(f"{name:<11}{'not given' if value is None else value}" for name, value in fields.items())
-    )
+    table = "\n".join(f"{name:<11}{'not given' if value is None else value}" for name, value in fields.items())
+    print(json.dumps(fields) if arguments.json else table)

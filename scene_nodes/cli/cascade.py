@@ -8,20 +8,21 @@ from pathlib import Path
 from scene_nodes.cli.options import (
     NETWORK_OPTIONS,
     Commands,
+    add_actions,
     add_command,
     add_input,
     add_settings,
     positive_float,
     positive_int,
-    protect_inputs,
     settings_from,
 )
+from scene_nodes.cli.overwriting import protect_inputs
 
 log = logging.getLogger(__name__)
 
 
 def add_commands(commands: Commands) -> None:
-    actions = add_command(commands, "cascade", "Make gates for HOG.").add_subparsers(required=True, metavar="ACTION")
+    actions = add_actions(commands, "cascade", "Make gates for HOG.")
     parser = add_command(
         actions, "train", "Train a gate by SCATAT for this machine, on labelled sets or on any recording.", _train
     )
@@ -55,16 +56,11 @@ def _train(arguments: argparse.Namespace) -> None:
 
     protect_inputs(arguments, [arguments.out])
     random = np.random.default_rng(abs(arguments.seed))
-    lessons = read_lessons(
-        arguments.input,
-        arguments.topic,
-        arguments.frames,
-        random,
-        settings_from(arguments) if arguments.scene else None,
-    )
-    trainer = GateTrainer(lessons, random)
-    gate, report = (
-        trainer.for_budget(arguments.budget_ms) if arguments.budget_ms else trainer.for_miss_cost(arguments.miss_cost)
-    )
+    network = settings_from(arguments) if arguments.scene else None
+    trainer = GateTrainer(read_lessons(arguments.input, arguments.topic, arguments.frames, random, network), random)
+    if arguments.budget_ms:
+        gate, report = trainer.for_budget(arguments.budget_ms)
+    else:
+        gate, report = trainer.for_miss_cost(arguments.miss_cost)
     write_gate(gate, arguments.out, {"miss_cost": arguments.miss_cost, "budget_ms": arguments.budget_ms, **report})
     log.info("wrote %s: %s", arguments.out, json.dumps(report))

@@ -35,10 +35,9 @@ def add_commands(commands: Commands) -> None:
 def _doctor(_: argparse.Namespace) -> None:
     findings = [*_cpu_path(), *_gpu_path(), *_ros(), _engine_cache()]
     for part, found, remedy, fatal in findings:
-        print(
-            f"{'FAIL' if fatal else 'off' if remedy else 'ok':<5}{part}: {found}"
-            + f"\n     remedy: {remedy}" * bool(remedy)
-        )
+        print(f"{'FAIL' if fatal else 'off' if remedy else 'ok':<5}{part}: {found}")
+        if remedy:
+            print(f"     remedy: {remedy}")
     if failed := [finding.part for finding in findings if finding.fatal]:
         raise Refusal(f"nothing can run until this is mended: {', '.join(failed)}")
 
@@ -62,11 +61,10 @@ def _cpu_path() -> Iterator[Finding]:
 
 def _gpu_path() -> Iterator[Finding]:
     yield (pycuda := _module("pycuda.driver", GPU_EXTRA))
-    yield (
-        Finding("GPU", "not looked for", "mend pycuda first. Until then the network runs on the CPU")
-        if pycuda.remedy
-        else _gpu()
-    )
+    if pycuda.remedy:
+        yield Finding("GPU", "not looked for", "mend pycuda first. Until then the network runs on the CPU")
+    else:
+        yield _gpu()
     tensorrt = _module("tensorrt", "on a Jetson, sudo apt install nvidia-jetpack; elsewhere, pip install tensorrt")
     too_old = tensorrt.found.partition(".")[0] in ("7", "8", "9")
     yield tensorrt._replace(
@@ -86,15 +84,12 @@ def _gpu() -> Finding:
 
 
 def _ros() -> Iterator[Finding]:
+    distribution = os.environ.get("ROS_DISTRO", "<distro>")
     for name, remedy in ROS_PACKAGES.items():
-        found = importlib.util.find_spec(name) is not None
-        yield (
-            Finding(f"ROS {name}", "installed")
-            if found
-            else Finding(
-                f"ROS {name}", "not found", remedy.replace("<distro>", os.environ.get("ROS_DISTRO", "<distro>"))
-            )
-        )
+        if importlib.util.find_spec(name):
+            yield Finding(f"ROS {name}", "installed")
+        else:
+            yield Finding(f"ROS {name}", "not found", remedy.replace("<distro>", distribution))
 
 
 def _engine_cache() -> Finding:
@@ -104,11 +99,8 @@ def _engine_cache() -> Finding:
     try:
         tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.absolute().parents) if each.exists())).close()
     except OSError as error:
-        return Finding(
-            "engine cache",
-            f"{folder}: {error.strerror}",
-            "set SCENE_NODES_ENGINES to a writable folder, or every start builds anew",
-        )
+        remedy = "set SCENE_NODES_ENGINES to a writable folder, or every start builds anew"
+        return Finding("engine cache", f"{folder}: {error.strerror}", remedy)
     whole = [load_plan(path) is not None for path in folder.glob("*.engine")]
     remedy = "" if all(whole) else "run `scene-nodes engine build`, or the next start rebuilds what is damaged"
     return Finding("engine cache", f"{folder} holds {sum(whole)} engines, and {whole.count(False)} damaged", remedy)

@@ -8,21 +8,20 @@ from pathlib import Path
 
 from scene_nodes.cli.options import (
     Commands,
+    add_actions,
     add_command,
     add_input,
     add_settings,
     need_extra,
     positive_int,
-    protect_inputs,
     settings_from,
 )
+from scene_nodes.cli.overwriting import protect_inputs
 from scene_nodes.errors import Refusal
 
 
 def add_commands(commands: Commands) -> None:
-    actions = add_command(commands, "engine", "Manage TensorRT engines.").add_subparsers(
-        required=True, metavar="ACTION"
-    )
+    actions = add_actions(commands, "engine", "Manage TensorRT engines.")
     build = add_command(
         actions, "build", "Build and cache a camera's engines now, so that the node starts at once.", _build
     )
@@ -41,7 +40,6 @@ def add_commands(commands: Commands) -> None:
 
 
 def _build(arguments: argparse.Namespace) -> None:
-
     from scene_nodes.camera.encodings import decode_message
     from scene_nodes.camera.limits import check_image_size
     from scene_nodes.camera.overrides import CameraOverrides
@@ -80,8 +78,8 @@ def _int8(arguments: argparse.Namespace) -> None:
     need_extra("gpu", "onnx")
     from scene_nodes.evaluation.int8 import calibrate_and_compare
     from scene_nodes.network.model_file import SHIPPED_MODEL
+    from scene_nodes.plain import plain
     from scene_nodes.replay.sources import open_source
-    from scene_nodes.scene import plain
 
     settings = settings_from(arguments)
     arguments.model = settings.model or SHIPPED_MODEL

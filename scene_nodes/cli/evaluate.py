@@ -23,7 +23,7 @@ def add_commands(commands: Commands) -> None:
 def _evaluate(arguments: argparse.Namespace) -> None:
     from scene_nodes.evaluation.sets import evaluate_sets
     from scene_nodes.labelled.sets import read_examples
-    from scene_nodes.scene import plain
+    from scene_nodes.plain import plain
 
     if arguments.out:
         need_extra("report", "matplotlib")

@@ -1,8 +1,8 @@
-"""What the subcommands share: settings as options, and care for the user's files."""
+"""The options that subcommands share."""
 
 import argparse
 import importlib.util
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,6 +18,10 @@ def add_command(commands: Commands, name: str, summary: str, command: Any = None
     parser = commands.add_parser(name, help=summary, description=summary)
     parser.set_defaults(command=command)
     return parser
+
+
+def add_actions(commands: Commands, name: str, summary: str) -> Commands:
+    return add_command(commands, name, summary).add_subparsers(required=True, metavar="ACTION")
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
@@ -65,28 +69,3 @@ def positive_float(text: str) -> float:
 def need_extra(extra: str, *modules: str) -> None:
     if missing := [name for name in modules if importlib.util.find_spec(name) is None]:
         raise Refusal(f"this needs {', '.join(missing)}: in the project's folder, run pip install '.[{extra}]'")
-
-
-def protect_inputs(arguments: argparse.Namespace, outputs: Iterable[Path | None], masks: Path | None = None) -> None:
-    """Refuse an output that is an input, a part of a recording, or another output."""
-    names = ("input", "calibration", "mounting", "body_mask", "model", "engine_profile", "cascade")
-    inputs = [
-        Path(path).resolve() for name in names if (path := getattr(arguments, name, None)) and Path(path).exists()
-    ]
-    files = [path.resolve() for path in outputs if path and str(path) != "-"]
-    if len(set(files)) < len(files):
-        raise Refusal("two outputs have the same name")
-    for output in filter(Path.is_file, files):
-        # An earlier result in a recording's folder may be replaced. Nothing else there may.
-        is_result = output.suffix.lower() in (".jsonl", ".mp4", ".avi", ".mkv", ".mov")
-        if any(output.samefile(each) or (each in output.parents and not is_result) for each in inputs):
-            raise Refusal(f"{output} is part of the input, and would be overwritten")
-    if masks and masks.is_dir():
-        folder = masks.resolve()
-        parts = ("", "image_2", "images", "labels", "instances", "depth")
-        if any(
-            folder in [(each / part).resolve() for part in parts]
-            or (each.suffix.lower() == ".png" and folder == each.parent)
-            for each in inputs
-        ):
-            raise Refusal(f"masks written to {masks} could overwrite the input's own images: choose another folder")

@@ -1,7 +1,6 @@
 """scene-nodes people."""
 
 import argparse
-import logging
 from contextlib import closing
 from pathlib import Path
 
@@ -11,11 +10,9 @@ from scene_nodes.cli.options import (
     add_command,
     add_input,
     add_settings,
-    protect_inputs,
     settings_from,
 )
-
-log = logging.getLogger(__name__)
+from scene_nodes.cli.overwriting import protect_inputs
 
 
 def add_commands(commands: Commands) -> None:
@@ -32,17 +29,16 @@ def add_commands(commands: Commands) -> None:
 
 
 def _people(arguments: argparse.Namespace) -> None:
-    from scene_nodes.cli.progress import first_picture, progress
+    from scene_nodes.cli.progress import FaultLog, progress, usable_frames
     from scene_nodes.people_channel import PeopleChannel
     from scene_nodes.replay.sources import open_source
     from scene_nodes.replay.writers import JsonLines
 
     protect_inputs(arguments, [arguments.jsonl])
     source = open_source(arguments.input, arguments.topic)
-    _, frames = first_picture(source, arguments.input)
+    frames, faults = usable_frames(source, arguments.input), FaultLog()
     channel = PeopleChannel(settings_from(arguments), erased=arguments.erase_people, stills=arguments.stills)
     with closing(JsonLines(arguments.jsonl)) as writer, progress(frames, source.length) as bar:
         for frame in bar:
             writer.write_record(record := channel(frame))
-            if record["reason"]:
-                log.warning("frame %s: %s", frame.name, record["reason"])
+            faults.add(frame, record["status"], record["reason"])

@@ -1,7 +1,8 @@
 """Go through a recording's frames."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
@@ -11,18 +12,43 @@ from scene_nodes.errors import Refusal
 from scene_nodes.frame import Frame
 from scene_nodes.replay.source import Source
 
+MOST_PICTURES_TRIED = 10  # they are held in memory
+MOST_WARNINGS = 5
 
-def first_picture(source: Source, name: object) -> tuple[Frame, Iterator[Frame]]:
-    """The first frame that could be decoded, and then all of them. It refuses a recording that has none."""
-    skipped: list[Frame] = []
+log = logging.getLogger(__name__)
+
+
+def usable_frames(source: Source, name: object, check: Callable[[Frame], object] = lambda _: None) -> Iterator[Frame]:
+    """All of the frames, unless none can be decoded or `check` refuses the first few that can."""
+    seen: list[Frame] = []
+    refusals: list[Refusal] = []
     for frame in source.frames:
-        if frame.image is not None:
-            return frame, itertools.chain(skipped, [frame], source.frames)
-        skipped.append(frame)
-    raise Refusal(skipped[0].fault if skipped else f"{name} holds no frames")
+        seen.append(frame)
+        if frame.image is None:
+            continue
+        try:
+            check(frame)
+            return itertools.chain(seen, source.frames)
+        except Refusal as refusal:
+            refusals.append(refusal)
+        if len(refusals) == MOST_PICTURES_TRIED:
+            break
+    raise refusals[0] if refusals else Refusal(seen[0].fault if seen else f"{name} holds no frames")
 
 
 @contextmanager
 def progress(frames: Iterable[Frame], length: int | None) -> Iterator[Iterable[Frame]]:
     with logging_redirect_tqdm(), tqdm(frames, total=length, unit="frame", mininterval=0.5) as bar:
         yield bar
+
+
+class FaultLog:
+    """Warns of the first few frames that are not ok. The records have them all."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def add(self, frame: Frame, status: str, reason: str | None) -> None:
+        self._count += bool(reason)
+        if reason and self._count <= MOST_WARNINGS:
+            log.warning("frame %s is %s: %s", frame.name, status, reason)

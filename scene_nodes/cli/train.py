@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from scene_nodes.cli.options import Commands, add_command, need_extra, positive_float, positive_int
+from scene_nodes.cli.overwriting import protect_inputs
 
 
 def add_commands(commands: Commands) -> None:
@@ -50,16 +51,16 @@ def _train(arguments: argparse.Namespace) -> None:
     from scene_nodes.training.pack import write_pack
     from scene_nodes.training.self_labels import self_labelled
 
+    protect_inputs(arguments, [arguments.out / ("pack.zip" if arguments.pack else "model.safetensors")])
     seed = abs(arguments.seed)
     samples = recipe.gather_samples(arguments.data, arguments.without, arguments.teachers, seed)
     if arguments.pack:
         write_pack(samples, arguments.out / "pack.zip")
         return
-    model = recipe.starting_model(
-        arguments.start, Architecture(arguments.encoder, arguments.branches, not arguments.separate_weights), seed
-    )
-    if arguments.start not in recipe.FRESH_STARTS and not arguments.teachers and arguments.data.is_dir():
+    architecture = Architecture(arguments.encoder, arguments.branches, not arguments.separate_weights)
+    model, is_fresh = recipe.starting_model(arguments.start, architecture, seed), arguments.start in recipe.FRESH_STARTS
+    if not is_fresh and not arguments.teachers and arguments.data.is_dir():
         samples = self_labelled(samples, model)
-    rate = arguments.rate or (Schedule.rate if arguments.start in recipe.FRESH_STARTS else recipe.FINE_TUNING_RATE)
+    rate = arguments.rate or (Schedule.rate if is_fresh else recipe.FINE_TUNING_RATE)
     validation = recipe.validation_examples(arguments.data, arguments.without)
     recipe.train(model, samples, Schedule(arguments.steps, arguments.batch, rate, seed), validation, arguments.out)

@@ -60,11 +60,8 @@ class _Canvas:
                 continue
             outline = np.round(self.intrinsics.project(corners) * 2**SUBPIXEL_BITS).astype(np.int32)
             cv2.fillConvexPoly(self.image, outline, [float(c) for c in face.colour], cv2.LINE_AA, SUBPIXEL_BITS)
-            for layer, value in (
-                (self.classes, CLASS_ID[face.class_name]),
-                (self.owners, owner * (face.class_name != "road")),
-            ):
-                cv2.fillConvexPoly(layer, outline, [value], cv2.LINE_8, SUBPIXEL_BITS)
+            cv2.fillConvexPoly(self.classes, outline, [CLASS_ID[face.class_name]], cv2.LINE_8, SUBPIXEL_BITS)
+            cv2.fillConvexPoly(self.owners, outline, [owner * (face.class_name != "road")], cv2.LINE_8, SUBPIXEL_BITS)
 
 
 def render(

@@ -71,17 +71,10 @@ def build_street(actors: tuple[Actor, ...] = DEMO_ACTORS, seed: int = 0) -> Stre
     for kerb, outward in ((RIGHT_KERB, -1), (LEFT_KERB, 1)):
         x = -20.0
         while x < LENGTH:
-            length, colour = (
-                random.uniform(9, 18),
-                random.uniform(135, 215) * random.uniform((0.7, 0.9, 1), (1, 1, 1.1)),
-            )
-            scenery.append(
-                (
-                    x + length / 2,
-                    kerb + outward * (PAVEMENT + 4),
-                    shapes.building(length, random.uniform(7, 14), colour),
-                )
-            )
+            length = random.uniform(9, 18)
+            colour = random.uniform(135, 215) * random.uniform((0.7, 0.9, 1), (1, 1, 1.1))
+            building = shapes.building(length, random.uniform(7, 14), colour)
+            scenery.append((x + length / 2, kerb + outward * (PAVEMENT + 4), building))
             scenery.append((x + length, kerb + outward * 2.7, shapes.tree(random)))
             x += length + random.uniform(0, 3)
     return Street(ground, scenery, actors)

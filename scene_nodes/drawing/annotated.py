@@ -30,10 +30,8 @@ def annotated(scene: Scene) -> np.ndarray:
         size = max(round(scale * width), 2), max(round(scale * height), 2)
         picture = cv2.resize(halved_down_to(scene.frame.bgr, size[0]), size)
         if scene.maps and scene.view:
-            _tint(
-                picture,
-                scene.view.map_to_input(scene.maps.classes, CLASS_STRIDE, UNLABELLED, (size[0] // 2, size[1] // 2)),
-            )
+            halved = size[0] // 2, size[1] // 2
+            _tint(picture, scene.view.map_to_input(scene.maps.classes, CLASS_STRIDE, UNLABELLED, halved))
         _draw_obstacles(picture, scene, scale)
     _draw_banner(picture, scene)
     return picture
@@ -45,18 +43,16 @@ def video_frame(scene: Scene) -> np.ndarray:
 
 
 def _tint(picture: np.ndarray, classes: np.ndarray) -> None:
-    tints = cv2.resize(
-        cv2.applyColorMap(cv2.medianBlur(classes, 3), _TINTS), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST
-    )
+    colours = cv2.applyColorMap(cv2.medianBlur(classes, 3), _TINTS)
+    tints = cv2.resize(colours, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     cv2.copyTo(cv2.addWeighted(picture, 1 - TINT, tints, TINT, 0), cv2.cvtColor(tints, cv2.COLOR_BGR2GRAY), picture)
 
 
 def _draw_obstacles(picture: np.ndarray, scene: Scene, scale: float) -> None:
     boxes = [[round(scale * edge) for edge in each.box] for each in scene.obstacles]
     for obstacle, (x0, y0, x1, y1) in zip(scene.obstacles[::-1], boxes[::-1], strict=True):
-        cv2.rectangle(
-            picture, (x0, y0), (x1, y1), style.colour_of(obstacle.class_name), 2 if y1 - y0 > 40 else 1, cv2.LINE_AA
-        )
+        thickness = 2 if y1 - y0 > 40 else 1
+        cv2.rectangle(picture, (x0, y0), (x1, y1), style.colour_of(obstacle.class_name), thickness, cv2.LINE_AA)
     # Nearest first, and a label that finds no free place is left out.
     taken = np.zeros(picture.shape[:2], bool)
     for obstacle, (x0, y0, _, y1) in zip(scene.obstacles, boxes, strict=True):
@@ -64,11 +60,9 @@ def _draw_obstacles(picture: np.ndarray, scene: Scene, scale: float) -> None:
         width = cv2.getTextSize(text, style.FONT, 0.42, 1)[0][0] + 8
         left = max(min(x0 - 1, picture.shape[1] - width), 0)
         for top in (max(y0 - TAG_HEIGHT, BANNER_HEIGHT), min(y1, len(picture) - TAG_HEIGHT)):
-            if not (place := taken[top : top + TAG_HEIGHT, left : left + width]).any():
-                place[:], picture[top : top + TAG_HEIGHT, left : left + width] = (
-                    True,
-                    style.colour_of(obstacle.class_name),
-                )
+            tag = np.s_[top : top + TAG_HEIGHT, left : left + width]
+            if not taken[tag].any():
+                taken[tag], picture[tag] = True, style.colour_of(obstacle.class_name)
                 style.write(picture, text, (left + 4, top + 12), style.PANEL)
                 break
 
@@ -76,7 +70,7 @@ def _draw_obstacles(picture: np.ndarray, scene: Scene, scale: float) -> None:
 def _draw_banner(picture: np.ndarray, scene: Scene) -> None:
     picture[:BANNER_HEIGHT] //= 3
     cv2.circle(picture, (14, BANNER_HEIGHT // 2), 6, style.STATUS_COLOURS[scene.status], -1, cv2.LINE_AA)
-    summary = f"obstacles: {len(scene.obstacles)}" + (
-        f"   nearest: {style.label_of(scene.obstacles[0])}" if scene.obstacles else ""
-    )
+    summary = f"obstacles: {len(scene.obstacles)}"
+    if scene.obstacles:
+        summary += f"   nearest: {style.label_of(scene.obstacles[0])}"
     style.write(picture, f"{scene.status.value.upper()}   {scene.reason or summary}", (28, 18), size=0.48)

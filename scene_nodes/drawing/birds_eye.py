@@ -13,6 +13,7 @@ WIDTH = 300
 AHEAD_M, RING_M = 42.0, 10
 MARGIN = 16
 ARROW_SECONDS = 0.6
+OWN_VEHICLE = ((0, -4), (-6, 10), (6, 10))
 
 
 def birds_eye(scene: Scene, height: int) -> np.ndarray:
@@ -29,26 +30,16 @@ def birds_eye(scene: Scene, height: int) -> np.ndarray:
         for end in pixels(ends[blocked & known]).tolist():
             cv2.circle(panel, end, 1, style.BLOCKED, -1, cv2.LINE_AA)
     for metres in range(RING_M, int(AHEAD_M), RING_M):
-        cv2.circle(panel, origin, round(scale * metres), style.FAINT, 1, cv2.LINE_AA)
-        style.write(
-            panel, f"{metres} m", (WIDTH // 2 + 4, origin[1] - round(scale * metres) + 13), (170, 165, 160), 0.36
-        )
+        radius = round(scale * metres)
+        cv2.circle(panel, origin, radius, style.FAINT, 1, cv2.LINE_AA)
+        style.write(panel, f"{metres} m", (WIDTH // 2 + 4, origin[1] - radius + 13), (170, 165, 160), 0.36)
     for obstacle in scene.obstacles:
         assert scene.mounting is not None
         centre, velocity = np.array([obstacle.position, obstacle.velocity]) @ scene.mounting.level_from_optical[:2].T
         corners = centre + corner_offsets(np.array([obstacle.size]), np.array([obstacle.yaw]))[0]
         cv2.fillConvexPoly(panel, pixels(corners), style.colour_of(obstacle.class_name), cv2.LINE_AA)
         if np.hypot(*velocity) > 0.5:
-            cv2.arrowedLine(
-                panel,
-                pixels(centre).tolist(),
-                pixels(centre + ARROW_SECONDS * velocity).tolist(),
-                style.INK,
-                1,
-                cv2.LINE_AA,
-                tipLength=0.2,
-            )
-    cv2.fillConvexPoly(
-        panel, np.array([(0, -4), (-6, 10), (6, 10)], np.int32) + np.array(origin, np.int32), style.INK, cv2.LINE_AA
-    )
+            tail, tip = pixels(np.array([centre, centre + ARROW_SECONDS * velocity])).tolist()
+            cv2.arrowedLine(panel, tail, tip, style.INK, 1, cv2.LINE_AA, tipLength=0.2)
+    cv2.fillConvexPoly(panel, np.add(OWN_VEHICLE, origin, dtype=np.int32), style.INK, cv2.LINE_AA)
     return panel

@@ -22,10 +22,8 @@ def colour_of(class_name: str) -> Colour:
 
 
 def label_of(obstacle: Obstacle, *, with_speed: bool = False) -> str:
-    speed = math.hypot(*obstacle.velocity)
-    return f"{obstacle.class_name} {obstacle.range:.1f} m" + (
-        f" {speed:.1f} m/s" if with_speed and math.isfinite(speed) else ""
-    )
+    label, speed = f"{obstacle.class_name} {obstacle.range:.1f} m", math.hypot(*obstacle.velocity)
+    return f"{label} {speed:.1f} m/s" if with_speed and math.isfinite(speed) else label
 
 
 def write(picture: np.ndarray, text: str, corner: tuple[int, int], colour: Colour = INK, size: float = 0.42) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from scene_nodes.camera.intrinsics import Intrinsics
 from scene_nodes.errors import Refusal
 from scene_nodes.files import replacing
 from scene_nodes.network import contract
@@ -17,14 +16,11 @@ from scene_nodes.replay.source import Source
 from scene_nodes.settings import Settings
 
 MOST_FRAMES, LEAST_FRAMES = 64, 8
-ASSUMED_HFOV_DEG = 65  # only ratios of depths are compared
 
 
 def calibrate_and_compare(source: Source, settings: Settings, path: Path) -> dict[str, float]:
     reader = NetworkReader(settings)
-    shots = [
-        reader.shot(frame, Intrinsics.from_hfov(*frame.size, ASSUMED_HFOV_DEG)) for frame in source.spread(MOST_FRAMES)
-    ]
+    shots = [reader.uncalibrated_shot(frame) for frame in source.spread(MOST_FRAMES)]  # depths are compared as ratios
     if len(shots) < LEAST_FRAMES:
         raise Refusal(f"calibrating needs {LEAST_FRAMES} frames, and the input has {len(shots)}")
     exact = open_runner(settings := replace(settings, backend="onnxruntime", cpu_precision="fp32"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scene_nodes.boxes import iou, share_inside
+from scene_nodes.boxes import boxes_of, iou, share_inside
 from scene_nodes.classes import PEOPLE, UNSURE_VEHICLE, VEHICLES
 from scene_nodes.labelled.objects import LabelledObject
 from scene_nodes.pedestrians.windows import person_boxes
@@ -38,10 +38,7 @@ def match(
 ) -> Matches:
     """Best score first, one detection to one label. A detection may also be neither right nor wrong."""
     labels = [each for each in objects if set(each.kinds) & set(classes) or (rules.person_shaped and not each.kinds)]
-    label_boxes, regions = (
-        np.array([each.box for each in group]).reshape(-1, 4)
-        for group in (labels, [each for each in objects if not each.kinds])
-    )
+    label_boxes, regions = boxes_of(labels), boxes_of(each for each in objects if not each.kinds)
     if rules.person_shaped:
         boxes, label_boxes, regions = person_boxes(boxes, 1.0), person_boxes(label_boxes, 1.0), regions[:0]
     counted = [bool(each.kinds) and rules.counts(each) for each in labels]
@@ -63,5 +60,4 @@ def match_obstacles(
 ) -> tuple[list[Obstacle], Matches]:
     """The obstacles of a group, and their matches."""
     found = [each for each in obstacles if each.class_name in GROUPS[group]]
-    boxes = np.array([each.box for each in found]).reshape(-1, 4)
-    return found, match(boxes, np.array([each.score for each in found]), objects, GROUPS[group], rules)
+    return found, match(boxes_of(found), np.array([each.score for each in found]), objects, GROUPS[group], rules)

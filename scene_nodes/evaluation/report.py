@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
+from scene_nodes.camera.image_files import encode_image
 from scene_nodes.drawing.annotated import annotated
 from scene_nodes.evaluation.metrics import precision_recall
 from scene_nodes.evaluation.results import SetResult
 from scene_nodes.labelled.example import Example
-from scene_nodes.scene import Scene, plain
+from scene_nodes.plain import plain
+from scene_nodes.scene import Scene
 
 STYLE = "body{font:15px sans-serif;max-width:1100px;margin:2em auto}img{max-width:100%}td{padding:1px 14px 1px 0}"
 
@@ -30,13 +32,9 @@ def write_report(results: dict[str, SetResult], folder: Path) -> None:
         )
         parts.append("<h3>The worst frames, with the labels in white</h3>")
         for rank, (_, scene, example) in enumerate(result.worst):
-            (folder / f"set{number}_worst{rank}.jpg").write_bytes(
-                cv2.imencode(".jpg", _with_labels(scene, example))[1].tobytes()
-            )
-            parts.append(
-                f'<figure><img src="set{number}_worst{rank}.jpg" alt="">'
-                f"<figcaption>{escape(example.name)}</figcaption></figure>"
-            )
+            file = f"set{number}_worst{rank}.jpg"
+            (folder / file).write_bytes(encode_image(".jpg", _with_labels(scene, example)))
+            parts.append(f'<figure><img src="{file}" alt=""><figcaption>{escape(example.name)}</figcaption></figure>')
     (folder / "report.html").write_text("\n".join(parts), encoding="utf-8", errors="replace")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scene_nodes.boxes import iou
+from scene_nodes.boxes import boxes_of, iou
 from scene_nodes.evaluation.matching import GROUPS, RULES, match_obstacles
 from scene_nodes.evaluation.metrics import average_precision, class_ious, confusion, distance_metrics
 from scene_nodes.labelled.example import Example
@@ -73,11 +73,8 @@ class SetResult:
         self.frames, self.blind_frames = self.frames + 1, self.blind_frames + (scene.maps is None)
         badness = self._add_classes(example, scene) if example.labels_path else 0.0
         if example.objects is not None:
-            badness += sum(
-                self._add_objects(example, scene, group)
-                for group in GROUPS
-                if group == "people" or example.object_source != "people"
-            )
+            groups = ["people"] if example.object_source == "people" else GROUPS
+            badness += sum(self._add_objects(example, scene, group) for group in groups)
             close = [
                 each for each in example.objects if each.kinds and each.truncated > 0.3 and each.centre_z < CLOSE_M
             ]
@@ -120,16 +117,13 @@ class SetResult:
         found, matches = match_obstacles(scene.obstacles, example.objects or [], group, RULES[example.object_source])
         result = self.groups[group]
         result.labels += matches.labels
-        result.scored += [(found[index].score, True) for index, _ in matches.right] + [
-            (found[index].score, False) for index in matches.wrong
-        ]
+        result.scored += [(found[index].score, True) for index, _ in matches.right]
+        result.scored += [(found[index].score, False) for index in matches.wrong]
         ranged = [(label.nearest_z, found[index].depth, found[index].range_sigma) for index, label in matches.right]
         result.ranged += [row for row in ranged if SCORED_DEPTHS[0] <= row[0] <= SCORED_DEPTHS[1]]
         return matches.labels - len(matches.right) + sum(found[index].score for index in matches.wrong)
 
 
 def _is_safe(label: LabelledObject, obstacles: list[Obstacle]) -> bool:
-    near_enough = np.array([each.box for each in obstacles if each.depth <= CLOSE_SLACK * label.centre_z]).reshape(
-        -1, 4
-    )
-    return bool((iou(near_enough, np.array([label.box])) > CLOSE_IOU).any())
+    near_enough = [each for each in obstacles if each.depth <= CLOSE_SLACK * label.centre_z]
+    return bool((iou(boxes_of(near_enough), boxes_of([label])) > CLOSE_IOU).any())

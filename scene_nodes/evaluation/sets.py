@@ -26,11 +26,7 @@ def evaluate_sets(examples: list[Example], settings: Settings, *, resampled: boo
     for example in tqdm(examples, "evaluating", unit="frame", mininterval=1):
         image = example.read_image()
         size = image.shape[1], image.shape[0]
-        intrinsics = (
-            example.intrinsics.for_image(*size)
-            if example.intrinsics
-            else Intrinsics.from_focal(*size, FOCAL_WHERE_UNKNOWN)
-        )
+        intrinsics = (example.intrinsics or Intrinsics.from_focal(*size, FOCAL_WHERE_UNKNOWN)).for_image(*size)
         scene = pipeline(Frame(image, intrinsics, name=example.name))
         results[example.set_name].add(example, scene)
         if resampled and example.intrinsics:
@@ -46,10 +42,8 @@ def evaluate_sets(examples: list[Example], settings: Settings, *, resampled: boo
 def _resampled(pipeline: Pipeline, image: np.ndarray, intrinsics: Intrinsics) -> dict[str, list[Obstacle]]:
     """The obstacles of the image halved and of it with its left third cut off, with their boxes in the whole image."""
     height, width = image.shape[:2]
-    halved, cut = (
-        cv2.resize(image, (width // 2, height // 2), interpolation=cv2.INTER_AREA),
-        round(CROPPED_SHARE * width),
-    )
+    halved = cv2.resize(image, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
+    cut = round(CROPPED_SHARE * width)
     small = pipeline(Frame(halved, intrinsics)).obstacles
     cropped = pipeline(Frame(image[:, cut:], replace(intrinsics, width=width - cut, cx=intrinsics.cx - cut))).obstacles
     return {

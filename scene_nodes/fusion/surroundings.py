@@ -13,10 +13,12 @@ from scene_nodes.fusion.report import Report, Sector
 from scene_nodes.fusion.scan import BEARINGS, blind_beams, scan_ranges, stop_points
 from scene_nodes.fusion.settings import FusionSettings
 from scene_nodes.obstacles.footprints import outline, ray_distances
+from scene_nodes.obstacles.free_space import EXPLAINED_SHARE
 from scene_nodes.obstacles.placing import Fan, fan_of, footprints_of, on_vehicle
 from scene_nodes.scene import Obstacle, Status
 
 OUTLINE_SPACING_M = 0.1
+FOOTPRINT_SLACK_M = 0.4
 LONGEST_STEP_SECONDS = 1.0
 
 
@@ -39,9 +41,8 @@ class Fusion:
 
     def __init__(self, settings: FusionSettings) -> None:
         self.settings, self.memory, self._merge = settings, BlindZoneMemory(), Merger()
-        self._reports = dict.fromkeys(
-            settings.source_names, (Report(Status.BLIND, "silent: nothing has come yet"), math.inf)
-        )
+        unheard = Report(Status.BLIND, "silent: nothing has come yet")
+        self._reports = dict.fromkeys(settings.source_names, (unheard, math.inf))  # with when each was received
         self._sectors: dict[str, Sector] = {}
         self._stamp_ns: int | None = None
 
@@ -70,30 +71,19 @@ class Fusion:
 
         obstacles = self._merge([self._sightings(camera, report, stamp_ns) for camera, report in seeing.items()], now)
         outlines = [(each.obstacle, _outline(each.obstacle)) for each in obstacles]
-        fans, marks, limits, footings = [], [np.empty((0, 2))], [np.empty((0, 2))], [np.empty((0, 2))]
-        for report in reports.values():
-            if report.status == Status.OK and (space := report.free_space) and report.mounting:
-                fans.append(fan_of(space, report.mounting))
-                ends, known = fans[-1].ends, np.isfinite(space.ranges)
-                marks.append(ends[known & space.blocked])
-                limits.append(ends[known & ~space.blocked])
-                footings.append(ends[space.blocked & (space.ranges > 0) & ~_ends_at_obstacle(report)])
-        self.memory.update(np.vstack(footings), outlines, sectors)
+        fans, marks, limits, footings = _ground(list(reports.values()))
+        self.memory.update(footings, outlines, sectors)
 
-        solid = np.vstack([*marks, *(points for _, points in outlines), self.memory.points])
+        solid = np.vstack([marks, *(points for _, points in outlines), self.memory.points])
         blind = blind_beams([self._sectors.get(camera) for camera in failing])
+        hits = np.vstack([solid, _beam_hits(obstacles, self.memory.points)])
         return Surroundings(
             stamp_ns,
             Status.OK if not failing else Status.DEGRADED if seeing else Status.BLIND,
             "; ".join(f"{camera}: {report.reason}" for camera, report in failing.items()),
             self._short_stop_zone(),
             obstacles,
-            scan_ranges(
-                np.vstack([solid, _beam_hits(obstacles, self.memory.points)]),
-                np.vstack(limits),
-                blind,
-                self.settings.scan_range,
-            ),
+            scan_ranges(hits, limits, blind, self.settings.scan_range),
             self.settings.scan_range,
             np.vstack([solid, stop_points(blind, self.settings.stop_distance)]),
             fans,
@@ -114,10 +104,8 @@ class Fusion:
             if now - received > settings.timeout:
                 report = Report(Status.BLIND, f"silent: nothing for over {settings.timeout:g} s")
             elif report.status != Status.BLIND and report.stamp_ns and 0 < settings.max_age < age:
-                report = Report(
-                    Status.BLIND,
-                    f"late: its stamps are over {settings.max_age:g} s old. For a recording, set use_sim_time",
-                )
+                remedy = "For a recording, set use_sim_time"
+                report = Report(Status.BLIND, f"late: its stamps are over {settings.max_age:g} s old. {remedy}")
             current[camera] = report
         return current
 
@@ -139,6 +127,19 @@ class Fusion:
         return ""
 
 
+def _ground(reports: list[Report]) -> tuple[list[Fan], np.ndarray, np.ndarray, np.ndarray]:
+    """The free ground, its blocked ends, its limits of sight, and the blocked ends that no obstacle explains."""
+    fans, marks, limits, footings = [], [np.empty((0, 2))], [np.empty((0, 2))], [np.empty((0, 2))]
+    for report in reports:
+        if report.status == Status.OK and (space := report.free_space) and report.mounting:
+            fans.append(fan_of(space, report.mounting))
+            ends, known = fans[-1].ends, np.isfinite(space.ranges)
+            marks.append(ends[known & space.blocked])
+            limits.append(ends[known & ~space.blocked])
+            footings.append(ends[space.blocked & (space.ranges > 0) & ~_ends_at_obstacle(report)])
+    return fans, np.vstack(marks), np.vstack(limits), np.vstack(footings)
+
+
 def _outline(obstacle: Obstacle) -> np.ndarray:
     return outline(np.array(obstacle.position[:2]), np.array(obstacle.size), obstacle.yaw, OUTLINE_SPACING_M)
 
@@ -158,7 +159,6 @@ def _ends_at_obstacle(report: Report) -> np.ndarray:
     """The bearings of a camera that end at or just before a tracked obstacle, which may move away by itself."""
     assert report.free_space is not None and report.mounting is not None
     centres, sizes, yaws = footprints_of(on_vehicle(report.obstacles, report.mounting))
-    hits = ray_distances(
-        report.free_space.bearings + report.mounting.yaw, centres - report.mounting.position[:2], sizes + 0.4, yaws
-    )
-    return hits < 1.3 * report.free_space.ranges
+    bearings = report.free_space.bearings + report.mounting.yaw
+    hits = ray_distances(bearings, centres - report.mounting.position[:2], sizes + FOOTPRINT_SLACK_M, yaws)
+    return hits < EXPLAINED_SHARE * report.free_space.ranges

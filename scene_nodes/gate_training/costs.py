@@ -49,8 +49,5 @@ def _per_window(frames: list[Evidence], work: Callable[[Evidence], object]) -> f
         work(frame)
         return time.thread_time() - start
 
-    return (
-        1000
-        * sum(min(once(frame) for _ in range(REPEATS)) for frame in frames)
-        / sum(len(frame.windows) for frame in frames)
-    )
+    seconds = sum(min(once(frame) for _ in range(REPEATS)) for frame in frames)
+    return 1000 * seconds / sum(len(frame.windows) for frame in frames)

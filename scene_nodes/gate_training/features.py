@@ -42,14 +42,11 @@ def fit_integral_hog(lessons: list[Lesson], random: np.random.Generator) -> list
     products, moments, count = np.zeros((bias + 1, bias + 1)), np.zeros(bias + 1), 0
     for lesson in lessons:
         # The fit matters near the threshold, where few windows are.
-        chosen = np.flatnonzero(
-            random.random(len(lesson.scores)) < np.exp(1.5 * (lesson.scores + 0.3)).clip(LEAST_CHANCE, 1)
-        )
-        evidence = lesson.evidence()
+        chances = np.exp(1.5 * (lesson.scores + 0.3)).clip(LEAST_CHANCE, 1)
+        chosen, evidence = np.flatnonzero(random.random(len(chances)) < chances), lesson.evidence()
         first, row_length = evidence.windows.corners[chosen].T[..., None, None]
-        cells = integral_cells(evidence)[
-            first + np.arange(WINDOW_ROWS)[:, None] * row_length + np.arange(WINDOW_COLUMNS), :CHANNELS
-        ]
+        places = first + np.arange(WINDOW_ROWS)[:, None] * row_length + np.arange(WINDOW_COLUMNS)
+        cells = integral_cells(evidence)[places, :CHANNELS]
         rows = np.column_stack([cells.reshape(len(chosen), bias), np.ones(len(chosen), np.float32)])
         products += rows.T @ rows
         moments += rows.T @ lesson.scores[chosen]

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from scene_nodes.classes import PEOPLE
+from scene_nodes.boxes import boxes_of, mirrored_boxes
+from scene_nodes.classes import PEOPLE, UNLABELLED
 from scene_nodes.gate_training.lessons import Lesson, make_lessons
 from scene_nodes.labelled.example import Example
-from scene_nodes.labelled.schemes import LABEL_SETS
+from scene_nodes.labelled.schemes import codes_that_allow
 from scene_nodes.labelled.sets import read_examples, set_folders
 from scene_nodes.people_channel import LayoutFinder
 from scene_nodes.replay.sources import open_source
@@ -49,29 +50,24 @@ def _frames(path: Path, topic: str | None, count: int, random: np.random.Generat
 def _from_sets(examples: list[Example], count: int, random: np.random.Generator) -> Iterator[Labelled]:
     """Every set's backgrounds, but mostly frames with people, at sizes that no one camera fixes."""
     boxes = [_people(each) for each in examples]
-    weights = np.array(
-        [1 if each is not None and (each[:, 3] - each[:, 1] > TALL_PX).any() else PLAIN_FRAME_WEIGHT for each in boxes]
-    )
+    has_tall_people = [each is not None and (each[:, 3] - each[:, 1] > TALL_PX).any() for each in boxes]
+    weights = np.where(has_tall_people, 1, PLAIN_FRAME_WEIGHT)
     for index in random.choice(len(examples), min(count, len(examples)), replace=False, p=weights / weights.sum()):
         image, people = _scaled(examples[index].read_image(), boxes[index], random.uniform(0.7, 1.3))
         if random.random() < 0.5:
-            image, people = (
-                cv2.flip(image, 1),
-                None if people is None else people[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (image.shape[1], 0) * 2,
-            )
+            image = cv2.flip(image, 1)
+            people = None if people is None else mirrored_boxes(people, image.shape[1])
         yield image, people
 
 
 def _people(example: Example) -> np.ndarray | None:
     """From the set's boxes, or else from the patches of its class labels."""
     if example.objects is not None:
-        return np.array([each.box for each in example.objects if set(each.kinds) & set(PEOPLE)]).reshape(-1, 4)
+        return boxes_of(each for each in example.objects if set(each.kinds) & set(PEOPLE))
     if (codes := example.read_label_codes()) is None:
         return None
-    is_person = np.array(
-        [bool(set(covered) & set(PEOPLE)) for covered in LABEL_SETS] + [False] * (256 - len(LABEL_SETS))
-    )
-    patches = cv2.connectedComponentsWithStats(is_person[codes].astype(np.uint8))[2][1:, :4].astype(float)
+    is_person = codes_that_allow(PEOPLE)[codes] & (codes != UNLABELLED)
+    patches = cv2.connectedComponentsWithStats(is_person.astype(np.uint8))[2][1:, :4].astype(float)
     return np.hstack([patches[:, :2], patches[:, :2] + patches[:, 2:]])
 
 

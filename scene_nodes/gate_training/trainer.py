@@ -10,32 +10,13 @@ from scene_nodes.gate_training.costs import detector_time, feature_times
 from scene_nodes.gate_training.features import SCENE_FEATURES, fit_integral_hog
 from scene_nodes.gate_training.lessons import Lesson
 from scene_nodes.pedestrians.estimators import GroundPlane
+from scene_nodes.pedestrians.evidence import Estimator
 from scene_nodes.pedestrians.gate import Gate
 from scene_nodes.pedestrians.grouping import LEAST_MARGIN
 from scene_nodes.scatat.risk import Costs, Filter, Problem, Stage
 from scene_nodes.scatat.training import train_filter, train_within_budget
 
-LOST_SHARES = (
-    0.001,
-    0.003,
-    0.006,
-    0.01,
-    0.015,
-    0.02,
-    0.03,
-    0.04,
-    0.055,
-    0.07,
-    0.09,
-    0.12,
-    0.15,
-    0.2,
-    0.25,
-    0.3,
-    0.4,
-    0.5,
-    0.65,
-)
+LOST_SHARES = np.array([1, 3, 6, 10, 15, 20, 30, 40, 55, 70, 90, 120, 150, 200, 250, 300, 400, 500, 650]) / 1000
 SAMPLED_WINDOWS = 40_000
 TIMED_FRAMES = 24
 LEAST_PEOPLE = 10
@@ -56,18 +37,14 @@ class GateTrainer:
         values, weights, usefulness, fired = self._sample(lessons, random)
         self._false_alarms = float(weights[fired & (usefulness == 0)].sum())
         self._stages = [
-            (feature, threshold)
-            for feature, row in enumerate(values)
-            for threshold in (
-                GROUND_THRESHOLDS if isinstance(self.features[feature], GroundPlane) else _thresholds(row, usefulness)
-            )
+            (number, threshold)
+            for number, feature in enumerate(self.features)
+            for threshold in _thresholds(feature, values[number], usefulness)
         ]
         times, shared_times = feature_times(self.features, lessons[:TIMED_FRAMES])
+        needs = [tuple(work.__name__ for work in feature.needs) for feature in self.features]
         self.problem = Problem(
-            [
-                Stage(times[feature], tuple(work.__name__ for work in self.features[feature].needs))
-                for feature, _ in self._stages
-            ],
+            [Stage(times[feature], needs[feature]) for feature, _ in self._stages],
             np.array([values[feature] >= threshold for feature, threshold in self._stages]),
             weights,
             usefulness,
@@ -100,11 +77,8 @@ class GateTrainer:
         total, columns = self.windows_per_frame * len(lessons), []
         mean_odds = np.mean([np.exp(lesson.scores).mean() for lesson in lessons])
         for lesson in lessons:
-            chances = np.where(
-                lesson.scores > LEAST_MARGIN,
-                1,
-                SAMPLED_WINDOWS / total * (0.2 + 0.8 * np.exp(lesson.scores) / mean_odds),
-            ).clip(0, 1)
+            chances = SAMPLED_WINDOWS / total * (0.2 + 0.8 * np.exp(lesson.scores) / mean_odds)
+            chances = np.where(lesson.scores > LEAST_MARGIN, 1, chances).clip(0, 1)
             chosen, evidence = np.flatnonzero(random.random(len(chances)) < chances), lesson.evidence()
             values = np.array([feature.scores(evidence, chosen) for feature in self.features])
             columns.append((values, 1 / chances[chosen], lesson.usefulness[chosen], lesson.scores[chosen] > 0))
@@ -128,8 +102,10 @@ class GateTrainer:
         return gate, report
 
 
-def _thresholds(values: np.ndarray, usefulness: np.ndarray) -> list[float]:
+def _thresholds(feature: Estimator, values: np.ndarray, usefulness: np.ndarray) -> list[float]:
     """Those that lose set shares of the useful windows."""
+    if isinstance(feature, GroundPlane):
+        return GROUND_THRESHOLDS
     order = np.argsort(values)
     lost = np.cumsum(usefulness[order]) / usefulness.sum()
     found = values[order][np.searchsorted(lost, LOST_SHARES)]

@@ -19,12 +19,8 @@ _TRAIN_IDS[list(LABEL_IDS)] = range(len(LABEL_IDS))
 def read_cityscapes(folder: Path, splits: tuple[str, ...]) -> list[Example]:
     examples = []
     for image in sorted(path for split in splits for path in (folder / "leftImg8bit" / split).rglob("*_leftImg8bit.*")):
-        stem = (
-            folder
-            / "gtFine"
-            / image.parent.relative_to(folder / "leftImg8bit")
-            / image.stem.removesuffix("leftImg8bit")
-        )
+        city = image.parent.relative_to(folder / "leftImg8bit")
+        stem = folder / "gtFine" / city / image.stem.removesuffix("leftImg8bit")
         train_ids, label_ids, instances = (
             Path(f"{stem}gtFine_{kind}.png") for kind in ("labelTrainIds", "labelIds", "instanceIds")
         )

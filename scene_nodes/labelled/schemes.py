@@ -3,6 +3,8 @@
 A pixel's label is a code: an index into LABEL_SETS. The first codes are the train ids themselves.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 
 from scene_nodes.classes import CLASS_ID, CLASS_NAMES, OBJECT_CLASSES, TWO_WHEELERS, UNLABELLED, VEHICLES
@@ -51,3 +53,13 @@ def allowed_classes() -> np.ndarray:
     for code, covered in enumerate(LABEL_SETS):
         allowed[code] = [name in covered for name in CLASS_NAMES]
     return allowed
+
+
+def codes_that_allow(names: Collection[str]) -> np.ndarray:
+    """256 booleans: whether each code may stand for any of the classes."""
+    return np.asarray(allowed_classes()[:, [CLASS_ID[name] for name in names]].any(1))
+
+
+def codes_within(names: Collection[str]) -> np.ndarray:
+    """256 booleans: whether each code stands for none but the classes."""
+    return ~codes_that_allow([name for name in CLASS_NAMES if name not in names])

@@ -67,10 +67,8 @@ def _read_set(folder: Path, images: dict[str, Path], splits: tuple[str, ...]) ->
         if labels.exists():
             example.labels_path = labels
             if instances.exists():
-                example.objects, example.object_source = (
-                    objects_from_instances(read_ids(instances), example.read_labels()),
-                    "instances",
-                )
+                example.objects = objects_from_instances(read_ids(instances), example.read_labels())
+                example.object_source = "instances"
         if people is not None:
             example.objects, example.object_source = people[example.image_path.name], "people"
         if (folder / "label_2").is_dir():
@@ -82,16 +80,12 @@ def _read_set(folder: Path, images: dict[str, Path], splits: tuple[str, ...]) ->
 def _names(folder: Path, images: dict[str, Path], splits: tuple[str, ...]) -> list[str]:
     """With no index, the last tenth is val, since neighbouring frames look alike; and a test reads them all."""
     if (folder / "index.csv").exists():
-        return [
-            row["name"].strip()
-            for row in _read_table(folder / "index.csv", ("name", "split"))
-            if row["split"].strip().lower() in splits
-        ]
+        rows = _read_table(folder / "index.csv", ("name", "split"))
+        return [row["name"].strip() for row in rows if row["split"].strip().lower() in splits]
     names = list(dict.fromkeys(path.stem for path in images.values()))
     cut = len(names) - int(VALIDATION_SHARE * len(names))
-    return [
-        name for split in splits for name in {"train": names[:cut], "val": names[cut:], "test": names}.get(split, [])
-    ]
+    by_split = {"train": names[:cut], "val": names[cut:], "test": names}
+    return [name for split in splits for name in by_split.get(split, [])]
 
 
 def _read_people(path: Path) -> dict[str, list[LabelledObject]]:

@@ -39,11 +39,8 @@ def detected_objects(head: Fields, around: Surroundings, ground_z: float) -> Fie
 
 def _object(fused: Fused, around: Surroundings, ground_z: float) -> Fields:
     obstacle = fused.obstacle
-    label, (x, y, z), (length, width, height) = (
-        LABELS.get(obstacle.class_name, UNKNOWN),
-        obstacle.position,
-        obstacle.size,
-    )
+    label = LABELS.get(obstacle.class_name, UNKNOWN)
+    (x, y, z), (length, width, height) = obstacle.position, obstacle.size
     is_round = label == PEDESTRIAN
     if is_round:
         length = width = max(length, width)

@@ -9,6 +9,10 @@ from scene_nodes.frame import Frame, Motion
 from scene_nodes.messages.basics import Fields, header, header_of, vector
 from scene_nodes.settings import VehicleFrame
 
+IMAGE_TYPE = "sensor_msgs/msg/Image"
+IMAGE_TYPES = (IMAGE_TYPE, "sensor_msgs/msg/CompressedImage")
+CAMERA_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 

@@ -37,14 +37,8 @@ def _detections(scene: Scene, box: Callable[[Obstacle, Fields], Fields]) -> Fiel
             "hypothesis": {"class_id": obstacle.class_name, "score": obstacle.score},
             "pose": {"pose": pose, "covariance": _covariance(obstacle)},
         }
-        detections.append(
-            {
-                "header": head,
-                "results": [result],
-                "bbox": box(obstacle, pose),
-                "id": "" if obstacle.id is None else str(obstacle.id),
-            }
-        )
+        track = "" if obstacle.id is None else str(obstacle.id)
+        detections.append({"header": head, "results": [result], "bbox": box(obstacle, pose), "id": track})
     return {"header": head, "detections": detections}
 
 

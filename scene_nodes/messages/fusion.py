@@ -20,31 +20,25 @@ FLOAT32 = 7
 
 
 def fusion_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[Surroundings], Fields | None]]]:
-    draw = Markers(vehicle)
+    draw, ground_z = Markers(vehicle), -vehicle.base_height
 
     def head(around: Surroundings) -> Fields:
         return header(around.stamp_ns, vehicle.base_frame)
 
     def obstacles(around: Surroundings) -> Fields:
         found = [each.obstacle for each in around.obstacles]
-        lowered = [
-            replace(each, position=(*each.position[:2], each.position[2] - vehicle.base_height)) for each in found
-        ]
+        lowered = [replace(each, position=(*each.position[:2], each.position[2] + ground_z)) for each in found]
         return obstacle_array(head(around), around.status, around.reason, lowered)
 
     def markers(around: Surroundings) -> Fields:
-        return draw(
-            around.stamp_ns, around.status, around.reason, [each.obstacle for each in around.obstacles], around.fans
-        )
+        found = [each.obstacle for each in around.obstacles]
+        return draw(around.stamp_ns, around.status, around.reason, found, around.fans)
 
     return {
-        "points": (
-            "sensor_msgs/msg/PointCloud2",
-            lambda around: _point_cloud(head(around), around.points, -vehicle.base_height),
-        ),
+        "points": ("sensor_msgs/msg/PointCloud2", lambda around: _point_cloud(head(around), around.points, ground_z)),
         "scan": ("sensor_msgs/msg/LaserScan", lambda around: _laser_scan(head(around), around)),
         "obstacles": (OBSTACLES_TYPE, obstacles),
-        "objects": (AUTOWARE_TYPE, lambda around: detected_objects(head(around), around, -vehicle.base_height)),
+        "objects": (AUTOWARE_TYPE, lambda around: detected_objects(head(around), around, ground_z)),
         "markers": (MARKERS_TYPE, markers),
     }
 

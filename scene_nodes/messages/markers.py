@@ -16,6 +16,8 @@ MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
 ARROW, CUBE, POINTS, TEXT, TRIANGLES = 0, 1, 8, 9, 11
 DELETE = 2
 LIFETIME = {"sec": 2}  # so that a dead node leaves nothing on the screen
+LEAST_ARROW_SPEED = 0.3
+ON_THE_GROUND = (0, 0, 0.02)  # just above RViz's grid
 FREE_SPACE_STRIDE = 4  # bearings to a strip: each point is a Python object
 
 
@@ -40,50 +42,25 @@ class Markers:
 
     def _obstacle(self, obstacle: Obstacle, number: int) -> list[Fields]:
         colour, centre = style.colour_of(obstacle.class_name), np.array(obstacle.position)
-        above = centre + (0, 0, obstacle.size[2] / 2 + 0.5)
+        above, label = centre + (0, 0, obstacle.size[2] / 2 + 0.5), style.label_of(obstacle, with_speed=True)
         markers = [
             self._marker("boxes", number, CUBE, colour, obstacle.size, centre, obstacle.yaw, alpha=0.7),
-            self._marker(
-                "labels", number, TEXT, style.INK, (0, 0, 0.5), above, text=style.label_of(obstacle, with_speed=True)
-            ),
+            self._marker("labels", number, TEXT, style.INK, (0, 0, 0.5), above, text=label),
         ]
         forward, left, _ = obstacle.velocity
-        if (speed := math.hypot(forward, left)) > 0.3:
-            markers.append(
-                self._marker(
-                    "velocities", number, ARROW, style.INK, (speed, 0.12, 0.12), centre, math.atan2(left, forward)
-                )
-            )
+        speed, heading = math.hypot(forward, left), math.atan2(left, forward)
+        if speed > LEAST_ARROW_SPEED:
+            markers.append(self._marker("velocities", number, ARROW, style.INK, (speed, 0.12, 0.12), centre, heading))
         return markers
 
     def _free_space(self, number: int, starts: np.ndarray, ends: np.ndarray, blocked: np.ndarray) -> list[Fields]:
         inner, rim = starts[::FREE_SPACE_STRIDE], ends[::FREE_SPACE_STRIDE]
         triangles = np.stack([inner[:-1], rim[:-1], rim[1:], inner[:-1], rim[1:], inner[1:]], 1)
-        groups = (
-            (
-                "free_space",
-                TRIANGLES,
-                style.FREE,
-                (1, 1, 1),
-                0.35,
-                triangles[np.isfinite(triangles).all((1, 2))].reshape(-1, 2),
-            ),
-            ("blocked", POINTS, style.BLOCKED, (0.15, 0.15, 0.15), 1.0, ends[blocked & np.isfinite(ends[:, 0])]),
-        )
-        return [
-            self._marker(
-                group,
-                number,
-                kind,
-                colour,
-                scale,
-                (0, 0, 0.02),
-                alpha=alpha,
-                points=[{"x": x, "y": y} for x, y in points.tolist()],
-            )
-            for group, kind, colour, scale, alpha, points in groups
-            if len(points)
-        ]
+        corners = _points(triangles[np.isfinite(triangles).all((1, 2))].reshape(-1, 2))
+        stops = _points(ends[blocked & np.isfinite(ends[:, 0])])
+        free = self._marker("free_space", number, TRIANGLES, style.FREE, (1, 1, 1), ON_THE_GROUND, alpha=0.35)
+        dots = self._marker("blocked", number, POINTS, style.BLOCKED, (0.15, 0.15, 0.15), ON_THE_GROUND)
+        return [{**marker, "points": points} for marker, points in ((free, corners), (dots, stops)) if points]
 
     def _marker(
         self,
@@ -110,3 +87,7 @@ class Markers:
             "lifetime": LIFETIME,
             **extra,
         }
+
+
+def _points(places: np.ndarray) -> list[Fields]:
+    return [{"x": x, "y": y} for x, y in places.tolist()]

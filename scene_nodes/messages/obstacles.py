@@ -56,9 +56,8 @@ def read_obstacles(message: Any) -> list[Obstacle]:
     for each in message.obstacles:
         numbers = {name: getattr(each, name) for name in _NUMBERS}
         vectors: Fields = {name: (value.x, value.y, value.z) for name in _VECTORS for value in [getattr(each, name)]}
-        if not all(
-            abs(value) < LARGEST_M for value in (*vectors["position"], *vectors["size"], each.yaw, each.range_sigma)
-        ):
+        needed = (*vectors["position"], *vectors["size"], each.yaw, each.range_sigma)
+        if not all(abs(value) < LARGEST_M for value in needed):
             raise Refusal("malformed: an obstacle has no finite position, size, yaw or range_sigma")
         track = None if each.id == NO_ID else each.id
         obstacles.append(
@@ -72,12 +71,8 @@ def read_free_space(message: Any) -> FreeSpace | None:
         return None
     ranges = np.array(message.ranges, float)
     angles_usable = abs(message.angle_min) <= math.pi and 0 < message.angle_increment * len(ranges) <= 2 * math.pi
-    if (
-        len(message.blocked) != len(ranges)
-        or len(ranges) > MOST_BEARINGS
-        or not angles_usable
-        or ((ranges < 0) | (ranges > LARGEST_M)).any()
-    ):
+    counts_usable = len(message.blocked) == len(ranges) <= MOST_BEARINGS
+    if not (angles_usable and counts_usable) or ((ranges < 0) | (ranges > LARGEST_M)).any():
         raise Refusal("malformed: the free space's angles, ranges and flags do not agree")
     return FreeSpace(message.angle_min, message.angle_increment, ranges, np.array(message.blocked, bool), message.near)
 

@@ -23,6 +23,10 @@ def type_store() -> Typestore:
     return store
 
 
+def serialised(type_name: str, fields: Fields) -> memoryview:
+    return type_store().serialize_cdr(message_from(type_name, fields), type_name)
+
+
 def message_from(type_name: str, fields: Fields) -> Any:
     store = type_store()
     if type_name == "geometry_msgs/msg/Quaternion":

@@ -1,12 +1,11 @@
 """One detection for each object. Every cell near an object's centre votes for a box, so touching objects stay apart."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from scene_nodes.boxes import area, overlap_of, shared_area
-from scene_nodes.classes import OBJECT_CLASSES, PEOPLE, TWO_WHEELERS, UNSURE_VEHICLE, VEHICLES
+from scene_nodes.classes import FAMILIES, OBJECT_CLASSES, UNSURE_VEHICLE, VEHICLES
 from scene_nodes.compiled import compiled
 from scene_nodes.network import contract
 from scene_nodes.network.contract import NetworkMaps
@@ -23,28 +22,35 @@ SLIVER_HEIGHT_SHARE, SLIVER_GAIN, MOST_SLIVER_SCORE = 0.2, 2.2, 0.4
 SURE_OF_KIND = 0.6
 UNSURE_SIZE_SIGMA = 0.12  # vans, trucks and buses differ more than cars do
 
-FAMILIES = (PEOPLE, VEHICLES, TWO_WHEELERS)
 _IN_FAMILY = np.array([[name in family for family in FAMILIES] for name in OBJECT_CLASSES], np.float32)
 _FIRST_EDGE = contract.EDGES.start
-_VOTE_PARTS = tuple(pairwise((0, 4, 5, 6, 9, 11, None)))  # box, log(real_size), its sigma, size, axis and kinds
+# The columns of a vote.
+_BOX, _LOG_REAL_SIZE, _LOG_SIGMA, _SIZE, _SINE, _COSINE, _KINDS = slice(4), 4, 5, slice(6, 9), 9, 10, slice(11, None)
 
 
 def decode_objects(maps: NetworkMaps, unseen: np.ndarray, view_size: tuple[int, int], least_score: float) -> Detections:
     """`unseen` marks the cells that show padding or the vehicle itself."""
     votes, scores = _gather(maps.objects, maps.real_size, unseen, *view_size, min(LEAST_VOTE, least_score))
     # A bicycle under a rider is no obstacle of its own, so only vehicles are kept apart from the rest.
-    is_vehicle = votes[:, -len(OBJECT_CLASSES) :] @ _IN_FAMILY[:, FAMILIES.index(VEHICLES)] > 0.5
+    is_vehicle = votes[:, _KINDS] @ _IN_FAMILY[:, FAMILIES.index(VEHICLES)] > 0.5
     # A tall box at the side is a near object with little to show for itself, and missing it costs most.
     at_side = (votes[:, 0] < contract.OBJECT_STRIDE) | (votes[:, 2] > view_size[0] - contract.OBJECT_STRIDE)
     is_sliver = at_side & (votes[:, 3] - votes[:, 1] > SLIVER_HEIGHT_SHARE * view_size[1])
     scores = np.maximum(scores, is_sliver * np.minimum(SLIVER_GAIN * scores, MOST_SLIVER_SCORE))
     scores, means = _vote(votes, scores, is_vehicle, least_score)
 
-    boxes, log_real_size, log_sigma, sizes, axis, kinds = (means[:, slice(*part)] for part in _VOTE_PARTS)
-    class_names = _class_names(kinds)
-    log_sigma = np.hypot(log_sigma[:, 0], UNSURE_SIZE_SIGMA * (class_names == UNSURE_VEHICLE))
-    alphas, seen = np.arctan2(axis[:, 0], axis[:, 1]) / 2, np.ones(len(scores), bool)
-    return Detections(boxes, scores, class_names, log_real_size[:, 0], log_sigma, sizes, alphas, seen, ~seen)
+    class_names = _class_names(means[:, _KINDS])
+    return Detections(
+        boxes=means[:, _BOX],
+        scores=scores,
+        class_names=class_names,
+        log_real_size=means[:, _LOG_REAL_SIZE],
+        log_sigma=np.hypot(means[:, _LOG_SIGMA], UNSURE_SIZE_SIGMA * (class_names == UNSURE_VEHICLE)),
+        sizes=means[:, _SIZE],
+        alphas=np.arctan2(means[:, _SINE], means[:, _COSINE]) / 2,
+        by_network=np.ones(len(scores), bool),
+        by_hog=np.zeros(len(scores), bool),
+    )
 
 
 def _class_names(kinds: np.ndarray) -> np.ndarray:
@@ -69,7 +75,8 @@ def _gather(
         for edge, (place, limit) in enumerate(((column, width), (row, height), (column, width), (row, height))):
             reach = objects[_FIRST_EDGE + edge, row, column] * (-1 if edge < 2 else 1)
             votes[index, edge] = min(max((place + 0.5) * contract.OBJECT_STRIDE + reach, 0), limit)
-        votes[index, 4], votes[index, 5] = math.log(real_size[0, row, column]), real_size[1, row, column]
+        votes[index, _LOG_REAL_SIZE] = math.log(real_size[0, row, column])
+        votes[index, _LOG_SIGMA] = real_size[1, row, column]
         for channel in range(_FIRST_EDGE + 4, len(objects)):
             votes[index, channel + 1] = objects[channel, row, column]
     return votes, scores[cells].astype(np.float64)
@@ -100,10 +107,8 @@ def _vote(
             claimed[other] = overlap > (SAME_OBJECT_IOU if alike else SAME_BOX_IOU)
         for column in range(votes.shape[1]):
             means[count, column] /= total
-        best_scores[count], vehicles[count] = scores[best], is_vehicle[best]
-        best_scores[count] *= (
-            1 - COVERED_PENALTY * _covered(means[count], means[:count][vehicles[:count] == is_vehicle[best]]) ** 2
-        )
+        covered = _covered(means[count], means[:count][vehicles[:count] == is_vehicle[best]])
+        best_scores[count], vehicles[count] = scores[best] * (1 - COVERED_PENALTY * covered**2), is_vehicle[best]
         if best_scores[count] >= least_score:
             count += 1
         else:
@@ -119,7 +124,8 @@ def _covered(candidate: np.ndarray, found: np.ndarray) -> float:
     """
     covered = 0.0
     for other in found:
-        nearness = math.exp(-0.5 * ((other[4] - candidate[4]) / SAME_LOG_DISTANCE) ** 2)
-        nearness = max(nearness, HIDDEN_WEIGHT if candidate[4] > other[4] else IN_FRONT_WEIGHT)
+        behind = candidate[_LOG_REAL_SIZE] - other[_LOG_REAL_SIZE]
+        nearness = math.exp(-0.5 * (behind / SAME_LOG_DISTANCE) ** 2)
+        nearness = max(nearness, HIDDEN_WEIGHT if behind > 0 else IN_FRONT_WEIGHT)
         covered += nearness * shared_area(candidate, other) / min(area(candidate), area(other))
     return min(covered, 1.0)

@@ -33,9 +33,12 @@ def nearest_distances(centres: np.ndarray, sizes: np.ndarray, yaws: np.ndarray) 
 
 def ray_distances(bearings: np.ndarray, centres: np.ndarray, sizes: np.ndarray, yaws: np.ndarray) -> np.ndarray:
     """From the origin along each bearing to the first rectangle, or infinity."""
-    return _ray_distances(
-        np.cos(bearings), np.sin(bearings), np.column_stack([centres, sizes[:, :2], yaws]).astype(float)
-    )
+    rectangles = np.column_stack([centres, sizes[:, :2], yaws]).astype(float)
+    return _ray_distances(np.cos(bearings), np.sin(bearings), rectangles)
+
+
+def warm_up_footprints() -> None:
+    ray_distances(np.zeros(1), np.zeros((1, 2)), np.ones((1, 2)), np.zeros(1))
 
 
 @compiled
@@ -63,13 +66,8 @@ def polar_covariances(centres: np.ndarray, along: np.ndarray, across: np.ndarray
 
 def sigmas_apart(gaps: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     """The Mahalanobis lengths of gaps (..., 2)."""
-    x, y, xx, xy, yy = (
-        gaps[..., 0],
-        gaps[..., 1],
-        covariances[..., 0, 0],
-        covariances[..., 0, 1],
-        covariances[..., 1, 1],
-    )
+    x, y = gaps[..., 0], gaps[..., 1]
+    xx, xy, yy = covariances[..., 0, 0], covariances[..., 0, 1], covariances[..., 1, 1]
     return np.sqrt((x * x * yy - 2 * x * y * xy + y * y * xx) / (xx * yy - xy * xy))
 
 
@@ -82,9 +80,5 @@ def outline(centre: np.ndarray, size: np.ndarray, yaw: float, spacing: float) ->
     """Points around one rectangle, at most `spacing` apart unless it is longer than any vehicle."""
     corners = centre + corner_offsets(size[None], np.array([yaw]))[0]
     counts = np.ceil(np.abs(size[[1, 0, 1, 0]]) / spacing).clip(1, 200).astype(int)
-    return np.vstack(
-        [
-            np.linspace(corners[side], corners[(side + 1) % 4], count, endpoint=False)
-            for side, count in enumerate(counts)
-        ]
-    )
+    sides = zip(corners, np.roll(corners, -1, axis=0), counts, strict=True)
+    return np.vstack([np.linspace(start, end, count, endpoint=False) for start, end, count in sides])

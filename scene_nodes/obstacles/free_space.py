@@ -23,6 +23,7 @@ SIDE_CLEARANCE_M = 0.3  # things are wider above the ground than where they meet
 EXPLAINED_SHARE = 1.3
 MOST_WIDENING = 3  # bearings
 ROAD = CLASS_ID["road"]
+_CELLS_FROM_PIXELS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, CLASS_STRIDE]]) / CLASS_STRIDE
 
 
 def find_free_space(
@@ -35,11 +36,7 @@ def find_free_space(
     bearings = BEARING_STEP * np.arange(math.ceil(first), math.floor(last) + 1)
     is_drivable = np.zeros(256, bool)
     is_drivable[[CLASS_ID[name] for name in drivable]] = True
-    cells_from_level = (
-        np.diag([1 / CLASS_STRIDE, 1 / CLASS_STRIDE, 1])
-        @ (intrinsics.matrix + [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])
-        @ level_from_optical.T
-    )
+    cells_from_level = _CELLS_FROM_PIXELS @ intrinsics.matrix @ level_from_optical.T
     step = 0.75 * CLASS_STRIDE / intrinsics.fy
     slopes, blocked, nears, off_road = _march(classes, is_drivable, cells_from_level, bearings, mounting.height, step)
     on_road = np.mean(classes[(view.size[1] - 1) // CLASS_STRIDE - 1] == ROAD) > 0.2
@@ -50,9 +47,8 @@ def find_free_space(
     if obstacles:
         # The ground shows beneath a lorry and between a person's legs, and is not free there.
         centres = np.array([each.position for each in obstacles]) @ level_from_optical[:2].T
-        hits = ray_distances(
-            bearings, centres, np.array([each.size for each in obstacles]), np.array([each.yaw for each in obstacles])
-        )
+        sizes, yaws = np.array([each.size for each in obstacles]), np.array([each.yaw for each in obstacles])
+        hits = ray_distances(bearings, centres, sizes, yaws)
         # Where a ranged obstacle ends the bearing, it tells how high the ground is, and no margin is needed.
         level = heights / (slopes + RISE_AHEAD / 2)
         ranges = np.where(hits < EXPLAINED_SHARE * level, np.maximum(ranges, level), ranges)
@@ -77,12 +73,8 @@ def _march(
 
     The last drivable slope, whether it was blocked, where sight began, and whether it had left the road.
     """
-    off_road = np.zeros(len(bearings), np.bool_)
-    slopes, nears, blocked = (
-        np.full(len(bearings), np.nan),
-        np.full(len(bearings), np.nan),
-        np.zeros(len(bearings), np.bool_),
-    )
+    slopes, nears = np.full(len(bearings), np.nan), np.full(len(bearings), np.nan)
+    blocked, off_road = np.zeros(len(bearings), np.bool_), np.zeros(len(bearings), np.bool_)
     m = cells_from_level
     for index, bearing in enumerate(bearings):
         x, y = math.cos(bearing), math.sin(bearing)

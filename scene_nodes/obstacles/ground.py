@@ -47,27 +47,25 @@ class GroundEstimator:
         self._frames += bool(standing.any())
         self._memory = MEMORY * self._memory + 1
 
-    def mounting(self, height: float | None, pitch: float | None) -> Mounting:
+    def mounting(self, height: float | None = None, pitch: float | None = None) -> Mounting:
         """The best estimate of whichever is not given."""
         solved_height, slope = self._solve(height, pitch)
         pitch = math.atan(slope) if pitch is None else pitch
         return Mounting(height or float(np.clip(solved_height * math.cos(pitch), *HEIGHTS)), pitch)
 
-    def covariance(self, height: float | None, pitch: float | None) -> np.ndarray:
+    def covariance(self, height: float | None = None, pitch: float | None = None) -> np.ndarray:
         """Of the height and the tangent of the pitch. Frames show the same things again, so they count as one."""
-        firmness = GIVEN_INFORMATION * np.array([height is not None, pitch is not None])
-        return _inverse(PRIOR_INFORMATION + self._information / max(self._memory, 1) + np.diag(firmness))
+        information = PRIOR_INFORMATION + self._information / max(self._memory, 1)
+        return _inverse(information + np.diag(_firmness(height, pitch)))
 
     def disagreement(self, height: float | None, pitch: float | None) -> str:
         """A warning if the scene contradicts what was given."""
         if self._frames < FRAMES_BEFORE_WARNING or (height is None and pitch is None):
             return ""
-        seen = self.mounting(None, None)
-        height_sigma, slope_sigma = np.sqrt(np.diag(self.covariance(None, None)))
-        wrong_height = height is not None and abs(seen.height - height) > max(
-            DISAGREEING_SHARE * height, 2 * height_sigma
-        )
-        wrong_pitch = pitch is not None and abs(seen.pitch - pitch) > max(DISAGREEING_ANGLE, 2 * slope_sigma)
+        seen = self.mounting()
+        height_doubt, pitch_doubt = 2 * np.sqrt(np.diag(self.covariance()))
+        wrong_height = height is not None and abs(seen.height - height) > max(DISAGREEING_SHARE * height, height_doubt)
+        wrong_pitch = pitch is not None and abs(seen.pitch - pitch) > max(DISAGREEING_ANGLE, pitch_doubt)
         if not (wrong_height or wrong_pitch):
             return ""
         return (
@@ -77,9 +75,13 @@ class GroundEstimator:
 
     def _solve(self, height: float | None, pitch: float | None) -> np.ndarray:
         given = np.array([(height or 0) / math.cos(pitch or 0), math.tan(pitch or 0)])
-        firmness = GIVEN_INFORMATION * np.array([height is not None, pitch is not None])
+        firmness = _firmness(height, pitch)
         information = PRIOR_INFORMATION + self._information + np.diag(firmness)
         return _inverse(information) @ (PRIOR_EVIDENCE + self._evidence + firmness * given)
+
+
+def _firmness(height: float | None, pitch: float | None) -> np.ndarray:
+    return GIVEN_INFORMATION * np.array([height is not None, pitch is not None])
 
 
 @compiled

@@ -54,12 +54,10 @@ def merge_people(found: Detections, boxes: np.ndarray, scores: np.ndarray) -> De
     overlap = iou(found.boxes, boxes)
     heights = (found.boxes[:, 3] - found.boxes[:, 1])[:, None] / (boxes[:, 3] - boxes[:, 1])
     # A far person behind a near one must not stand in for them.
-    nested = (share_inside(boxes, found.boxes).T > SAME_PERSON_SHARE) | (
-        (share_inside(found.boxes, boxes) > SAME_PERSON_SHARE) & (heights > 0.6)
-    )
-    same = ((overlap > SAME_PERSON_IOU) | nested) & np.array(
-        [name in PEOPLE for name in found.class_names.tolist()], bool
-    )[:, None]
+    holds = (share_inside(found.boxes, boxes) > SAME_PERSON_SHARE) & (heights > 0.6)
+    lies_in = share_inside(boxes, found.boxes).T > SAME_PERSON_SHARE
+    is_person = np.array([name in PEOPLE for name in found.class_names.tolist()], bool)
+    same = ((overlap > SAME_PERSON_IOU) | holds | lies_in) & is_person[:, None]
     confirming = np.zeros(len(found))
     for hit in np.flatnonzero(same.any(0)):
         person = np.argmax(np.where(same[:, hit], overlap[:, hit], -1))

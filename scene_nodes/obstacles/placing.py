@@ -10,10 +10,8 @@ from scene_nodes.scene import FreeSpace, Obstacle
 
 
 def on_vehicle(obstacles: list[Obstacle], mounting: Mounting) -> list[Obstacle]:
-    vectors = (
-        np.array([(each.position, each.velocity) for each in obstacles]).reshape(-1, 2, 3)
-        @ mounting.vehicle_from_optical.T
-    )
+    optical = np.array([(each.position, each.velocity) for each in obstacles]).reshape(-1, 2, 3)
+    vectors = optical @ mounting.vehicle_from_optical.T
     vectors[:, 0] += mounting.position
     return [
         replace(each, position=tuple(position), velocity=tuple(velocity), yaw=each.yaw + mounting.yaw)

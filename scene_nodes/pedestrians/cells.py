@@ -20,12 +20,9 @@ _CLIPS = np.array([CLIP] * BINS + [np.inf] * (LANES - BINS), np.float32)
 def cell_histograms(image: np.ndarray, windows: Windows) -> np.ndarray:
     """(cells, 16), laid out as `windows.cell_starts` says, each L1-normalised over its 3x3 block."""
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    halved = cv2.resize(
-        grey[: len(grey) // 2 * 2, : grey.shape[1] // 2 * 2], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
-    )
-    return _histograms(
-        cv2.LUT(halved, _ROOTS), windows.level_sizes // CELL, windows.scales * CELL / 2, windows.cell_starts
-    )
+    even = grey[: len(grey) // 2 * 2, : grey.shape[1] // 2 * 2]
+    roots = cv2.LUT(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), _ROOTS)
+    return _histograms(roots, windows.level_sizes // CELL, windows.scales * CELL / 2, windows.cell_starts)
 
 
 @compiled
@@ -58,19 +55,14 @@ def _histograms(roots: np.ndarray, grids: np.ndarray, cell_sides: np.ndarray, st
                     left, right, kept = edges[level, x], edges[level, x + 1], (level * above.shape[1] + x) * LANES
                     strip = add_product(load(integral, right * LANES), load(integral, left * LANES), spread(-1))
                     cell = add_product(strip, load(above, kept), spread(-1))
-                    store(
-                        cells,
-                        (first + x) * LANES,
-                        add_product(spread(0), cell, spread(np.float32(1) / np.float32((right - left) * rows_deep))),
-                    )
+                    per_pixel = spread(np.float32(1) / np.float32((right - left) * rows_deep))
+                    store(cells, (first + x) * LANES, add_product(spread(0), cell, per_pixel))
                     store(above, kept, strip)
                     energies[first + x] = cells[first + x, BINS]
                 next_rows[level], last_edges[level] = row + 1, y + 1
     for level in range(len(grids)):
-        _normalise(
-            cells[starts[level] : starts[level + 1]],
-            energies[starts[level] : starts[level + 1]].reshape(-1, grids[level, 0]),
-        )
+        start, end = starts[level], starts[level + 1]
+        _normalise(cells[start:end], energies[start:end].reshape(-1, grids[level, 0]))
     return cells
 
 
@@ -84,10 +76,8 @@ def _normalise(cells: np.ndarray, energies: np.ndarray) -> None:
             sums[x + 1] = up[x] + here[x] + down[x]
         sums[0], sums[columns + 1] = sums[1], sums[columns]
         for x in range(columns):
-            gain, at = (
-                np.float32(9) / (sums[x] + sums[x + 1] + sums[x + 2] + np.float32(9 * QUIET_GRADIENT)),
-                (y * columns + x) * LANES,
-            )
+            gain = np.float32(9) / (sums[x] + sums[x + 1] + sums[x + 2] + np.float32(9 * QUIET_GRADIENT))
+            at = (y * columns + x) * LANES
             store(cells, at, lesser(add_product(spread(0), load(cells, at), spread(gain)), load(_CLIPS, 0)))
 
 

@@ -22,6 +22,10 @@ class People:
     scores: np.ndarray
     windows_left: int = 0  # that the deadline cut off
 
+    @classmethod
+    def nobody(cls) -> "People":
+        return cls(np.empty((0, 4)), np.empty(0))
+
 
 class PeopleDetector:
     """For one camera. With no gate it is the dense detector."""
@@ -49,7 +53,7 @@ class PeopleDetector:
         evidence.layout, image, windows = layout, evidence.image, evidence.windows
         passed = self.gate.passed(evidence) if self.gate and len(windows) else windows.every
         if not len(passed):
-            return People(np.empty((0, 4)), np.empty(0))
+            return People.nobody()
         self._hog.start(image, windows)
         boxes, scores, left = windows.people[passed], np.full(len(passed), -np.inf), 0
 

@@ -31,15 +31,15 @@ class Gate:
 
     @property
     def needs_layout(self) -> bool:
-        return any(map(_reads_layout, (self.ranking, *self._estimators)))
+        return any(map(_reads_layout, (self.ranking, *self.estimators)))
 
     @property
     def image_work(self) -> list[Callable[[Evidence], Any]]:
         """The stages' shared work on the image alone."""
-        return [work for estimator in self._estimators if not _reads_layout(estimator) for work in estimator.needs]
+        return [work for estimator in self.estimators if not _reads_layout(estimator) for work in estimator.needs]
 
     @property
-    def _estimators(self) -> list[Estimator]:
+    def estimators(self) -> list[Estimator]:
         return [estimator for cascade in self.cascades for estimator, _ in cascade]
 
     def passed(self, evidence: Evidence) -> np.ndarray:
@@ -82,9 +82,8 @@ def read_gate(name: str) -> Gate | None:
             tuple((_estimator(stage), _finite(stage["threshold"])) for stage in cascade)
             for cascade in document["cascades"]
         )
-        gate = Gate(
-            cascades, _estimator(document["ranking"]), _finite(document["window_ms"]), _finite(document["gate_ms"])
-        )
+        times = _finite(document["window_ms"]), _finite(document["gate_ms"])
+        gate = Gate(cascades, _estimator(document["ranking"]), *times)
         if not cascades or gate.window_ms <= 0:
             raise ValueError("it needs a cascade and a positive window_ms")
     except KeyError as error:
@@ -120,9 +119,8 @@ def _fields(estimator: Any, **extra: float) -> dict[str, Any]:
 
 
 def _estimator(fields: dict[str, Any]) -> Estimator:
-    return ESTIMATORS[fields["estimator"]](
-        **{key: value for key, value in fields.items() if key not in ("estimator", "threshold")}
-    )
+    parameters = {key: value for key, value in fields.items() if key not in ("estimator", "threshold")}
+    return ESTIMATORS[fields["estimator"]](**parameters)
 
 
 def _finite(value: Any) -> float:

@@ -39,9 +39,8 @@ def group_hits(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nd
                 for edge in range(4):
                     people[count, edge] += boxes[member, edge] * (scores[member] - NO_VOTE) / votes
             for other in order:
-                taken[other] |= shared_area(boxes[best], boxes[other]) > PART_SHARE * min(
-                    area(boxes[best]), area(boxes[other])
-                )
+                smaller = min(area(boxes[best]), area(boxes[other]))
+                taken[other] |= shared_area(boxes[best], boxes[other]) > PART_SHARE * smaller
             best_scores[count] = scores[best]
             count += 1
     return people[:count], best_scores[:count], belongs

@@ -49,9 +49,7 @@ def windows_of(width: int, height: int, first_scale: float = 1.0) -> Windows:
     sizes, places = [], [np.empty((0, 3), np.int32)]
     scale = first_scale
     while (size := (round(width / scale), round(height / scale)))[0] >= WINDOW_WIDTH and size[1] >= WINDOW_HEIGHT:
-        rows, columns = np.indices((size[1] // CELL - WINDOW_ROWS + 1, size[0] // CELL - WINDOW_COLUMNS + 1)).reshape(
-            2, -1
-        )
+        rows, columns = np.indices(window_grid(*size)).reshape(2, -1)
         places.append(np.column_stack([np.full(len(rows), len(scales)), rows, columns]))
         scales.append(scale)
         sizes.append(size)
@@ -60,6 +58,11 @@ def windows_of(width: int, height: int, first_scale: float = 1.0) -> Windows:
     corners = CELL * place[:, [2, 1]]
     boxes = np.hstack([corners, corners + (WINDOW_WIDTH, WINDOW_HEIGHT)]) * np.array(scales)[place[:, :1]]
     return Windows(np.array(scales), np.array(sizes, np.int32).reshape(-1, 2), place, boxes, person_boxes(boxes))
+
+
+def window_grid(width: int, height: int) -> tuple[int, int]:
+    """The rows and columns of windows on a level of this size."""
+    return height // CELL - WINDOW_ROWS + 1, width // CELL - WINDOW_COLUMNS + 1
 
 
 def person_boxes(windows: np.ndarray, height_share: float = PERSON_HEIGHT_SHARE) -> np.ndarray:

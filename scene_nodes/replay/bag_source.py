@@ -10,23 +10,23 @@ from scene_nodes.camera.feed import CameraFeed, Odometry, camera_info_topic
 from scene_nodes.camera.transforms import Transforms
 from scene_nodes.errors import Refusal
 from scene_nodes.frame import Frame
+from scene_nodes.messages.camera import CAMERA_INFO_TYPE, IMAGE_TYPES, ODOMETRY_TYPE, TF_TYPE
 from scene_nodes.replay.bag_record import Record
-from scene_nodes.replay.bag_storage import Topics, list_topics, read_records
+from scene_nodes.replay.bag_storage import Topics, read_records, topics_by_file
 from scene_nodes.replay.source import Source
 from scene_nodes.settings import Settings
-
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 log = logging.getLogger(__name__)
 
 
 def open_bag(path: Path, files: list[Path], topic: str | None, settings: Settings, least_pixels: int | None) -> Source:
-    topics: Topics = sum(map(list_topics, files), Counter())
+    readable = topics_by_file(files)
+    topics: Topics = sum(readable.values(), Counter())
     topic = _choose_camera(path, topics, topic)
     transforms, odometry = Transforms(), Odometry()
     feed = CameraFeed(topic, settings, transforms, odometry, least_pixels)
     handlers: dict[str, Callable[[Any], None]] = {}
-    for name in _named(topics, "tf2_msgs/msg/TFMessage"):
+    for name in _named(topics, TF_TYPE):
         handlers[name] = lambda message: transforms.update(message.transforms)
     if odometry_topic := _choose_odometry(topics):
         handlers[odometry_topic] = odometry.update
@@ -34,7 +34,7 @@ def open_bag(path: Path, files: list[Path], topic: str | None, settings: Setting
         handlers[info_topic] = lambda message: setattr(feed, "camera_info", message)
 
     def records(*names: str) -> Iterator[Record]:
-        return (record for file in files for record in read_records(file, names))
+        return (record for file in readable for record in read_records(file, names))
 
     def take(record: Record) -> None:
         try:
@@ -80,16 +80,15 @@ def _choose_camera(path: Path, topics: Topics, wanted: str | None) -> str:
 
 def _choose_camera_info(topics: Topics, camera: str) -> str | None:
     """The one beside the image. Another camera's would give wrong ranges, so a stray one serves only a lone camera."""
-    infos = _named(topics, "sensor_msgs/msg/CameraInfo")
-    beside = [name for name in infos if name.strip("/") == camera_info_topic(camera).strip("/")]
-    alone = len(infos) == len(_named(topics, *IMAGE_TYPES)) == 1 and camera.startswith(
-        infos[0].rpartition("/")[0] + "/"
-    )
-    return beside[0] if beside else infos[0] if alone else None
+    infos = _named(topics, CAMERA_INFO_TYPE)
+    if beside := [name for name in infos if name.strip("/") == camera_info_topic(camera).strip("/")]:
+        return beside[0]
+    is_alone = len(infos) == len(_named(topics, *IMAGE_TYPES)) == 1
+    return infos[0] if is_alone and camera.startswith(infos[0].rpartition("/")[0] + "/") else None
 
 
 def _choose_odometry(topics: Topics) -> str | None:
-    names = _named(topics, "nav_msgs/msg/Odometry")
+    names = _named(topics, ODOMETRY_TYPE)
     if len(names) > 1 and "/odom" not in names:
         log.warning("using no odometry, since the bag has several such topics and none is /odom: %s", ", ".join(names))
     return names[0] if len(names) == 1 else "/odom" if "/odom" in names else None

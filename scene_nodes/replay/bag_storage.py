@@ -15,8 +15,8 @@ import zstandard
 from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
 
-from scene_nodes.camera.image_files import natural_order
 from scene_nodes.errors import Refusal
+from scene_nodes.files import natural_order
 from scene_nodes.replay.bag_record import Record, full_type_name
 from scene_nodes.replay.unindexed import has_unmerged_log, mcap_records, ros1_records, sqlite_records
 
@@ -33,7 +33,26 @@ def storage_files(path: Path) -> list[Path]:
     return [file for file in files if file.name.lower().endswith(SUFFIXES) and not file.name.startswith("._")]
 
 
-def list_topics(path: Path) -> Topics:
+def topics_by_file(files: list[Path]) -> dict[Path, Topics]:
+    """For the files to read. One that cannot be read costs only itself: a power loss may leave the last one empty."""
+    found: dict[Path, Topics] = {}
+    refusals = []
+    for file in files:
+        try:
+            found[file] = _list_topics(file)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    if not found:
+        raise refusals[0]
+    for each in refusals:
+        log.warning("%s. It is cut short or damaged, and the bag's other files are used", each)
+    # `ros2 bag play` leaves an unpacked copy beside a compressed file, and either may be unfinished.
+    for packed in [file for file in found if file.suffix == ".zstd" and file.with_suffix("") in found]:
+        del found[min(packed, packed.with_suffix(""), key=lambda file: found[file].total())]
+    return found
+
+
+def _list_topics(path: Path) -> Topics:
     """From the file's index, or else by reading as much of it as there is."""
     topics: Topics = Counter()
     try:
@@ -44,7 +63,7 @@ def list_topics(path: Path) -> Topics:
                 topics[record.topic, record.type_name] += 1
     except Exception as error:  # each container library has errors of its own, and lets its codecs' through
         if not topics:
-            raise Refusal(f"{path} is not a bag that can be read: {error or type(error).__name__}") from error
+            raise Refusal(f"{path} is not a bag that can be read: {_cause(error)}") from error
     return topics
 
 
@@ -57,11 +76,7 @@ def read_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
             else:
                 yield from (record for record in _records_in_file_order(file) if record.topic in topics)
     except Exception as error:
-        log.warning(
-            "%s is cut short or damaged (%s); the messages before that point are used",
-            path,
-            error or type(error).__name__,
-        )
+        log.warning("%s is cut short or damaged (%s); the messages before that point are used", path, _cause(error))
 
 
 @contextmanager
@@ -77,6 +92,10 @@ def _unpacked(path: Path) -> Iterator[Path]:
 
 def _kind(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".active")).suffix
+
+
+def _cause(error: Exception) -> str:
+    return str(error) or type(error).__name__
 
 
 def _indexed_topics(path: Path) -> Topics:

@@ -8,16 +8,16 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from scene_nodes.errors import Refusal
 from scene_nodes.files import check_room
+from scene_nodes.frame import STEP_WITHOUT_STAMPS_NS
 from scene_nodes.messages import camera
 from scene_nodes.messages.basics import Fields
 from scene_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, camera_diagnostics
 from scene_nodes.messages.perception import perception_topics
-from scene_nodes.messages.recorded import message_from, type_store
+from scene_nodes.messages.recorded import serialised, type_store
 from scene_nodes.scene import Scene
 from scene_nodes.settings import Settings
 
 NODE = "perception"
-STEP_WITHOUT_STAMPS_NS = 100_000_000
 ROOM_TO_CLOSE = 16_000_000
 _UNSET = QosTime(0, 0)
 _LATCHED = Qos(
@@ -48,9 +48,10 @@ class BagWriter:
             check_room(self._folder, ROOM_TO_CLOSE)
         # A player needs times that rise, whatever the stamps in the headers do.
         stamp = scene.frame.stamp_ns
-        self._time_ns = (
-            stamp if stamp is not None and stamp > max(self._time_ns, -1) else self._time_ns + STEP_WITHOUT_STAMPS_NS
-        )
+        if stamp is not None and stamp > max(self._time_ns, -1):
+            self._time_ns = stamp
+        else:
+            self._time_ns += STEP_WITHOUT_STAMPS_NS
         for name, (type_name, build) in self._topics.items():
             if (fields := build(scene)) is not None:
                 self._write(f"/{NODE}/{name}", type_name, fields)
@@ -74,8 +75,4 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(
                 topic, type_name, typestore=type_store(), offered_qos_profiles=qos
             )
-        self._writer.write(
-            self._connections[topic],
-            self._time_ns,
-            type_store().serialize_cdr(message_from(type_name, fields), type_name),
-        )
+        self._writer.write(self._connections[topic], self._time_ns, serialised(type_name, fields))

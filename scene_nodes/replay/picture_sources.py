@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
 
 import cv2
@@ -17,6 +17,8 @@ from scene_nodes.frame import NANOSECONDS, Frame
 from scene_nodes.replay.source import Source
 
 LARGEST_TIMESTAMPS_BYTES = 100_000_000
+LATEST_STAMP_SECONDS = 2**31  # a ROS stamp's limit, which times in smaller units are past
+TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays any text file, as a terminal would show it
 
 log = logging.getLogger(__name__)
 
@@ -50,35 +52,39 @@ def open_images(
             intrinsics = read_calibration(calibrations / f"{path.stem}.txt").rectified if calibrations else None
         except Refusal as error:
             fault = str(error)
-        return Frame(
-            image, intrinsics, stamps_ns[number] if stamps_ns else None, path.stem, fault=fault, full_size=size
-        )
+        stamp_ns = stamps_ns[number] if stamps_ns else None
+        return Frame(image, intrinsics, stamp_ns, path.stem, fault=fault, full_size=size)
 
     return Source((read(*each) for each in enumerate(paths)), len(paths))
 
 
 def _read_stamps(path: Path) -> list[int]:
-    """Seconds, or the dates of KITTI's raw drives."""
     stamps = []
     for number, line in enumerate(read_text(path, LARGEST_TIMESTAMPS_BYTES).splitlines(), 1):
         try:
-            if ":" in line:
-                stamps.append(int(np.datetime64(line.strip(), "ns").astype(np.int64)))
-            elif line.strip():
-                stamps.append(int(Decimal(line).scaleb(9)))
-        except (ValueError, InvalidOperation, OverflowError) as error:
-            raise Refusal(f"{path}, line {number}: {line.strip()[:40]!r} is not a time in seconds") from error
+            if text := line.strip():
+                stamps.append(_nanoseconds(text))
+        except (ValueError, ArithmeticError) as error:
+            raise Refusal(f"{path}, line {number}: {text[:40]!r} is not a time in seconds") from error
     return stamps
+
+
+def _nanoseconds(text: str) -> int:
+    """From seconds, or from a date of KITTI's raw drives."""
+    if ":" in text:
+        return int(np.datetime64(text, "ns").astype(np.int64))
+    if not abs(seconds := Decimal(text)) < LATEST_STAMP_SECONDS:
+        raise ValueError
+    return int(seconds.scaleb(9))
 
 
 def open_video(path: Path) -> Source:
     # An absolute path, since FFmpeg would read a name such as "http:clip.mp4" as an address.
     capture = cv2.VideoCapture(str(path.resolve()))
-    if not capture.isOpened():
+    if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == TEXT_CODEC:
         raise Refusal(f"{path} is not a bag, an image or a video that can be read")
-    check_pixel_count(
-        int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)), str(path)
-    )
+    width, height = (int(capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+    check_pixel_count(width, height, str(path))
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # some versions of OpenCV leave a phone's video on its side
     length = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
+from scene_nodes.camera.image_files import encode_image
 from scene_nodes.drawing.annotated import video_frame
 from scene_nodes.errors import Refusal
 from scene_nodes.files import check_room, replacing
@@ -59,7 +60,7 @@ class Masks:
     def write(self, scene: Scene) -> None:
         if scene.frame.image is not None:
             with replacing(self._folder / f"{scene.frame.name}.png") as partial:
-                partial.write_bytes(cv2.imencode(".png", scene.class_mask())[1].tobytes())
+                partial.write_bytes(encode_image(".png", scene.class_mask()))
 
     def close(self) -> None:
         """Each mask is whole once written."""

@@ -11,12 +11,12 @@ from rclpy.serialization import deserialize_message
 from scene_nodes.camera.feed import CameraFeed, camera_info_topic
 from scene_nodes.frame import Frame
 from scene_nodes.messages.basics import Fields
+from scene_nodes.messages.camera import CAMERA_INFO_TYPE, IMAGE_TYPES
 from scene_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, camera_diagnostics
 from scene_nodes.messages.perception import perception_topics
 from scene_nodes.network.contract import Runner
 from scene_nodes.pipeline import Pipeline
 from scene_nodes.replay.bag_record import Record
-from scene_nodes.replay.bag_source import IMAGE_TYPES
 from scene_nodes.ros.conversion import message_class
 from scene_nodes.ros.inputs import MatchingSubscription, VehicleInputs
 from scene_nodes.ros.outputs import Outputs
@@ -25,6 +25,7 @@ from scene_nodes.settings import Settings
 
 BLIND_PERIOD, DIAGNOSTICS_PERIOD, WARNING_PERIOD = 0.1, 1.0, 5.0
 LEAST_STALE_SECONDS = 1.0
+MOST_LIKELY_TOPICS = 8
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +39,8 @@ class CameraChannel:
         self._node, self._settings, self._runner = node, settings, runner
         prefix = f"{name}/" if name else ""
         self._label = f"{node.get_fully_qualified_name().lstrip('/')}/{name}".rstrip("/")
-        self._topic, self._info_topic = (
-            node.resolve_topic_name(f"{prefix}image"),
-            node.resolve_topic_name(f"{prefix}camera_info"),
-        )
+        self._topic = node.resolve_topic_name(f"{prefix}image")
+        self._info_topic = node.resolve_topic_name(f"{prefix}camera_info")
         if self._info_topic == node.resolve_topic_name(f"{prefix}camera_info", only_expand=True):
             self._info_topic = camera_info_topic(self._topic)  # unless remapped, it follows the image
         self._feed = CameraFeed(self._topic, settings(), vehicle.transforms, vehicle.odometry, settings().pixel_budget)
@@ -68,11 +67,10 @@ class CameraChannel:
         def take_info(type_name: str, data: bytes) -> None:
             self._feed.camera_info = deserialize_message(data, message_class(type_name))
 
+        node = self._node
         self._subscriptions = [
-            MatchingSubscription(
-                self._node, self._info_topic, ("sensor_msgs/msg/CameraInfo",), take_info, reliability, latched=True
-            ),
-            MatchingSubscription(self._node, self._topic, IMAGE_TYPES, take_image, reliability),
+            MatchingSubscription(node, self._info_topic, (CAMERA_INFO_TYPE,), take_info, reliability, latched=True),
+            MatchingSubscription(node, self._topic, IMAGE_TYPES, take_image, reliability),
         ]
         self._last["result"] = time.monotonic()
 
@@ -130,42 +128,29 @@ class CameraChannel:
     def _silence(self) -> str:
         if self._has_publisher:
             return f"silent: no image comes on {self._topic}"
-        topics = self._node.get_topic_names_and_types()
         own = self._node.get_fully_qualified_name() + "/"
-        likely = [
-            name
-            for name, types in topics
-            if set(types) & set(IMAGE_TYPES) and name != self._topic and not name.startswith(own)
-        ]
-        return f"silent: nobody publishes images on {self._topic}" + (
-            f"; there are images on {', '.join(likely[:8])}" if likely else ""
-        )
+        images = [name for name, types in self._node.get_topic_names_and_types() if set(types) & set(IMAGE_TYPES)]
+        likely = [name for name in images if name != self._topic and not name.startswith(own)]
+        hint = f"; there are images on {', '.join(likely[:MOST_LIKELY_TOPICS])}" if likely else ""
+        return f"silent: nobody publishes images on {self._topic}{hint}"
 
     def _blind(self, reason: str) -> Scene:
-        return Scene(
-            Frame(None, stamp_ns=self._node.get_clock().now().nanoseconds, frame_id=self._frame_id),
-            Status.BLIND,
-            reason,
-        )
+        frame = Frame(None, stamp_ns=self._node.get_clock().now().nanoseconds, frame_id=self._frame_id)
+        return Scene(frame, Status.BLIND, reason)
 
     def _publish(self, scene: Scene) -> None:
         self._last["message"] = time.monotonic()
         self._outputs.publish(scene)
         state = scene.status, scene.reason.partition(":")[0]
-        if self._due("diagnostic", 0 if state != self._reported else DIAGNOSTICS_PERIOD):
+        changed, self._reported = state != self._reported, state
+        if self._due("diagnostic", 0 if changed else DIAGNOSTICS_PERIOD):
             self._diagnostics.publish(scene)
-        if scene.status != Status.OK and self._due(
-            "warning", DIAGNOSTICS_PERIOD if state != self._reported else WARNING_PERIOD
-        ):
+        if scene.status != Status.OK and self._due("warning", DIAGNOSTICS_PERIOD if changed else WARNING_PERIOD):
             log.warning("%s is %s: %s", self._topic, scene.status.value, scene.reason)
-        self._reported = state
 
     def _describe(self, scene: Scene) -> Fields:
-        return camera_diagnostics(
-            self._label,
-            scene,
-            {"topic": self._topic, "backend": self._runner.name, "frames": self._received, "dropped": self._dropped},
-        )
+        names = {"topic": self._topic, "backend": self._runner.name}
+        return camera_diagnostics(self._label, scene, {**names, "frames": self._received, "dropped": self._dropped})
 
     def _due(self, event: str, period: float) -> bool:
         if due := time.monotonic() - self._last[event] >= period:

@@ -2,6 +2,7 @@
 
 import array
 import importlib
+import logging
 from functools import cache
 from typing import Any
 
@@ -9,12 +10,23 @@ import numpy as np
 
 from scene_nodes.messages.basics import Fields
 
+log = logging.getLogger(__name__)
+
 
 @cache
 def message_class(type_name: str) -> Any:
     """For package/msg/Name or package/Name. It raises ImportError where the package is not installed."""
     package, *_, name = type_name.split("/")
     return getattr(importlib.import_module(f"{package}.msg"), name)
+
+
+def optional_message_class(type_name: str, topic: str) -> Any:
+    """None where the package is not installed, with a warning that the topic is off."""
+    try:
+        return message_class(type_name)
+    except ImportError:
+        log.warning("%s is off, because %s is not installed", topic, type_name.split("/")[0])
+        return None
 
 
 def filled(message: Any, fields: Fields) -> Any:

@@ -22,6 +22,7 @@ from scene_nodes.messages.obstacles import (
     read_mounting,
     read_obstacles,
 )
+from scene_nodes.obstacles.footprints import warm_up_footprints
 from scene_nodes.ros.conversion import message_class
 from scene_nodes.ros.inputs import VehicleInputs, qos
 from scene_nodes.ros.outputs import Outputs
@@ -39,7 +40,7 @@ class FusionNode(ManagedNode):
 
     def load(self) -> None:
         self._fusion = Fusion(self._settings.current)
-        self._fusion.fuse(0.0, 0, lambda _: None)  # compiles its hot loop
+        warm_up_footprints()
         self._outputs = Outputs(self, fusion_topics(self._settings.current), "~/")
         self._diagnostics = Outputs(self, {"/diagnostics": (DIAGNOSTICS_TYPE, self._describe)})
         self._forget_service = self.create_service(Trigger, "~/forget", self._forget)
@@ -118,9 +119,8 @@ class FusionNode(ManagedNode):
             self._diagnostics.publish(around)
             self._described = now
         if state != self._state and around.reason:
-            self.get_logger().warning(
-                f"{around.status.value}: {around.reason}", throttle_duration_sec=DIAGNOSTICS_PERIOD
-            )
+            message = f"{around.status.value}: {around.reason}"
+            self.get_logger().warning(message, throttle_duration_sec=DIAGNOSTICS_PERIOD)
         self._state = state
 
     def _describe(self, around: Surroundings) -> Fields:
@@ -129,14 +129,8 @@ class FusionNode(ManagedNode):
             "remembered_points": len(self._fusion.memory.points),
             "odometry": around.motion is not None,
         }
-        return diagnostics(
-            self.get_fully_qualified_name().lstrip("/"),
-            around.stamp_ns,
-            around.status,
-            around.reason,
-            around.warning,
-            values,
-        )
+        name = self.get_fully_qualified_name().lstrip("/")
+        return diagnostics(name, around.stamp_ns, around.status, around.reason, around.warning, values)
 
     def _forget(self, _: Any, response: Any) -> Any:
         response.success, response.message = True, f"forgot {len(self._fusion.memory.points)} points"

@@ -1,17 +1,23 @@
 """Subscriptions that hear whatever a driver sends."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from scene_nodes.camera.feed import Odometry
 from scene_nodes.camera.transforms import Transforms
-from scene_nodes.messages.camera import TF_TYPE
-from scene_nodes.ros.conversion import message_class
+from scene_nodes.messages.camera import ODOMETRY_TYPE, TF_TYPE
+from scene_nodes.ros.conversion import message_class, optional_message_class
 
 TF_DEPTH = 100
+
+
+class _Form(NamedTuple):
+    type_name: str
+    reliable: bool
+    latched: bool
 
 
 class MatchingSubscription:
@@ -35,34 +41,24 @@ class MatchingSubscription:
         self._reliability, self._latched = reliability, latched
         self.topic = node.resolve_topic_name(topic)
         self._subscription: Any = None
-        self._form = (type_names[-1 if self.topic.endswith("/compressed") else 0], reliability != "best_effort", False)
+        likely_type = type_names[-1 if self.topic.endswith("/compressed") else 0]
+        self._form = _Form(likely_type, reliable=reliability != "best_effort", latched=False)
         self.match()
 
     def match(self) -> bool:
         """Whether the topic has a publisher of a usable type."""
-        form = self._form
-        if offers := [
-            each for each in self._node.get_publishers_info_by_topic(self.topic) if each.topic_type in self._type_names
-        ]:
-            reliable = (
-                all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in offers)
-                if self._reliability == "auto"
-                else form[1]
-            )
-            latched = self._latched and all(
-                each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offers
-            )
-            form = offers[0].topic_type, reliable, latched
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        offers = [each for each in publishers if each.topic_type in self._type_names]
+        form = self._form_for(offers) if offers else self._form
         if self._subscription is None or form != self._form:
             self.destroy()
-            self._form, kind = form, message_class(form[0])
-            overridable = QoSOverridingOptions([QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH])
+            self._form = form
             self._subscription = self._node.create_subscription(
-                kind,
+                message_class(form.type_name),
                 self.topic,
-                lambda data: self._callback(form[0], data),
-                qos(2, *form[1:]),
-                qos_overriding_options=overridable,
+                lambda data: self._callback(form.type_name, data),
+                qos(2, form.reliable, form.latched),
+                qos_overriding_options=QoSOverridingOptions([QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH]),
                 raw=True,
             )
         return bool(offers)
@@ -71,6 +67,12 @@ class MatchingSubscription:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
+
+    def _form_for(self, offers: list[Any]) -> _Form:
+        all_reliable = all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in offers)
+        all_latched = all(each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offers)
+        reliable = all_reliable if self._reliability == "auto" else self._form.reliable
+        return _Form(offers[0].topic_type, reliable, self._latched and all_latched)
 
 
 def qos(depth: int, reliable: bool = True, latched: bool = False) -> Any:
@@ -86,13 +88,7 @@ class VehicleInputs:
 
     def __init__(self, node: Any) -> None:
         self.transforms, self.odometry = Transforms(), Odometry()
-        node.create_subscription(
-            message_class("nav_msgs/msg/Odometry"), "odom", self.odometry.update, qos(10, reliable=False)
-        )
-        try:
-            kind = message_class(TF_TYPE)
-        except ImportError:
-            node.get_logger().warning("/tf and /tf_static are off, because tf2_msgs is not installed")
-            return
+        node.create_subscription(message_class(ODOMETRY_TYPE), "odom", self.odometry.update, qos(10, reliable=False))
         for topic, profile in (("/tf", qos(TF_DEPTH, reliable=False)), ("/tf_static", qos(TF_DEPTH, latched=True))):
-            node.create_subscription(kind, topic, lambda message: self.transforms.update(message.transforms), profile)
+            if kind := optional_message_class(TF_TYPE, topic):
+                node.create_subscription(kind, topic, lambda tf: self.transforms.update(tf.transforms), profile)

@@ -53,30 +53,22 @@ class NodePlan:
 
 def plan(kind: str, arguments: Arguments) -> list[NodePlan]:
     settings = {name: _typed(name, arguments[name]) for name in _SETTINGS if arguments[name]}
-    Settings(**settings)
+    Settings(**settings)  # a bad value stops the launch before anything starts
     frame = {name: value for name, value in settings.items() if name in ("base_frame", "base_height")}
-    if kind == "vehicle":
-        cameras, remappings = _cameras(arguments)
-        shared, odometry, nodes = (
-            {"use_sim_time": is_true(arguments, "use_sim_time")},
-            [("odom", arguments["odom"])],
-            [],
-        )
-    else:
-        cameras, remappings, odometry, shared = [], [], [], {"use_sim_time": True}
-        nodes = [NodePlan("playback", _playback(kind, arguments) | frame, ends_launch=not is_true(arguments, "rviz"))]
+    is_live, nodes = kind == "vehicle", []
+    cameras, remappings = _cameras(arguments) if is_live else ([], [])
+    odometry = [("odom", arguments["odom"])] if is_live else []
+    clock = {"use_sim_time": not is_live or is_true(arguments, "use_sim_time")}
+    if not is_live:
         # playback renames a bag's topic, so it alone can tell whether the images are raw or rectified.
-        nodes[0].parameters.update(
-            {name: settings.pop(name) for name in ("calibration", "rectified") if name in settings}
-        )
-    several = {"cameras": ",".join(cameras)} if cameras else {}
-    PerceptionSettings(cameras=",".join(cameras))
-    nodes.append(
-        NodePlan("perception", settings | several | shared, remappings + odometry, ends_launch=kind != "vehicle")
-    )
+        lens = {name: settings.pop(name) for name in ("calibration", "rectified") if name in settings}
+        parameters = _playback(kind, arguments) | frame | lens
+        nodes.append(NodePlan("playback", parameters, ends_launch=not is_true(arguments, "rviz")))
+    several = {"cameras": PerceptionSettings(cameras=",".join(cameras)).cameras} if cameras else {}
+    nodes.append(NodePlan("perception", settings | several | clock, remappings + odometry, ends_launch=not is_live))
     if is_true(arguments, "fusion"):
         sources = {"sources": ",".join(f"perception/{name}" for name in cameras)} if cameras else {}
-        nodes.append(NodePlan("fusion", frame | sources | shared, odometry))
+        nodes.append(NodePlan("fusion", frame | sources | clock, odometry))
     return nodes
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from scene_nodes.messages.basics import Fields
-from scene_nodes.ros.conversion import filled, message_class
+from scene_nodes.ros.conversion import filled, optional_message_class
 
 DEPTH = 5
 
@@ -19,15 +19,10 @@ class Outputs:
     ) -> None:
         self._node, self._outputs = node, []
         for name, (type_name, build) in topics.items():
-            try:
-                kind = message_class(type_name)
-            except ImportError:
-                node.get_logger().warning(f"{prefix}{name} is off, because {type_name.split('/')[0]} is not installed")
-                continue
-            publisher = node.create_publisher(
-                kind, prefix + name, DEPTH, qos_overriding_options=QoSOverridingOptions.with_default_policies()
-            )
-            self._outputs.append((publisher, kind, build))
+            if kind := optional_message_class(type_name, prefix + name):
+                overridable = QoSOverridingOptions.with_default_policies()
+                publisher = node.create_publisher(kind, prefix + name, DEPTH, qos_overriding_options=overridable)
+                self._outputs.append((publisher, kind, build))
 
     def publish(self, result: Any) -> None:
         for publisher, kind, build in self._outputs:

@@ -10,12 +10,11 @@ from rclpy.node import Node
 
 from scene_nodes.camera.calibration_files import read_calibration
 from scene_nodes.errors import Refusal
-from scene_nodes.frame import NANOSECONDS, Frame
+from scene_nodes.frame import NANOSECONDS, STEP_WITHOUT_STAMPS_NS, Frame
 from scene_nodes.messages import basics, camera
 from scene_nodes.messages.basics import Fields
-from scene_nodes.messages.perception import IMAGE_TYPE
 from scene_nodes.replay.sources import open_demo, open_source
-from scene_nodes.ros.conversion import filled, message_class
+from scene_nodes.ros.conversion import filled, optional_message_class
 from scene_nodes.ros.inputs import qos
 from scene_nodes.ros.parameters import Parameters
 from scene_nodes.ros.running import run_node, steady_timer
@@ -23,7 +22,6 @@ from scene_nodes.ros.settings import PlaybackSettings
 from scene_nodes.settings import Settings
 
 TICK_SECONDS = 0.005
-STEP_WITHOUT_STAMPS_NS = NANOSECONDS // 10
 LONGEST_GAP_SECONDS = 2.0
 LEAD_SECONDS = 1.0  # for subscribers to find the other topics before the first image, and to hear the last
 
@@ -35,18 +33,17 @@ class Playback(Node):
         super().__init__("playback")
         self._settings, self.finished = Parameters(self, PlaybackSettings()).current, False
         topics = {
-            "image": (IMAGE_TYPE, qos(10)),
-            "camera_info": ("sensor_msgs/msg/CameraInfo", qos(1, latched=True)),
-            "odom": ("nav_msgs/msg/Odometry", qos(10)),
+            "image": (camera.IMAGE_TYPE, qos(10)),
+            "camera_info": (camera.CAMERA_INFO_TYPE, qos(1, latched=True)),
+            "odom": (camera.ODOMETRY_TYPE, qos(10)),
             "/clock": ("rosgraph_msgs/msg/Clock", qos(1)),
             "/tf_static": (camera.TF_TYPE, qos(1, latched=True)),
         }
-        self._outputs = {}
-        for topic, (type_name, profile) in topics.items():
-            try:
-                self._outputs[topic] = self.create_publisher(message_class(type_name), topic, profile)
-            except ImportError:
-                log.warning("%s is off, because %s is not installed", topic, type_name.split("/")[0])
+        self._outputs = {
+            topic: self.create_publisher(kind, topic, profile)
+            for topic, (type_name, profile) in topics.items()
+            if (kind := optional_message_class(type_name, topic))
+        }
         self._transform: Fields = {}
 
     def begin(self) -> None:
@@ -79,35 +76,33 @@ class Playback(Node):
             self._publish("image", basics.image(basics.header_of(frame), frame.bgr, "bgr8"))
             last, frame, played = frame.stamp, next(frames, None), played + 1
             gap = (frame.stamp or 0) - last if frame else 0
-            yield (
-                gap if 0 < gap <= LONGEST_GAP_SECONDS else STEP_WITHOUT_STAMPS_NS / NANOSECONDS
-            ) / self._settings.rate
+            gap = gap if 0 < gap <= LONGEST_GAP_SECONDS else STEP_WITHOUT_STAMPS_NS / NANOSECONDS
+            yield gap / self._settings.rate
         yield LEAD_SECONDS
         log.info("played %d frames", played)
 
     def _frames(self) -> Iterator[Frame]:
-        settings, again = self._settings, True
-        reading = Settings(settings.base_frame, settings.base_height, rectified=settings.rectified)
+        again = True
         while again:
-            source = (
-                open_source(Path(settings.input), settings.topic or None, reading) if settings.input else open_demo()
-            )
-            given = settings.calibration and read_calibration(Path(settings.calibration)).intrinsics(
-                settings.rectified, source.topic
-            )
-            again = False
-            for number, frame in enumerate(source.frames):
-                if frame.fault:
-                    self.get_logger().warning(frame.fault, throttle_duration_sec=5)
-                if frame.image is not None:
-                    stamp = (number + 1) * STEP_WITHOUT_STAMPS_NS if frame.stamp_ns is None else frame.stamp_ns
-                    yield replace(
-                        frame,
-                        intrinsics=given or frame.intrinsics,
-                        stamp_ns=stamp,
-                        frame_id=frame.frame_id or Frame.frame_id,
-                    )
-                    again = settings.loop
+            again = False  # a recording with no picture does not loop
+            for frame in self._one_pass():
+                again = self._settings.loop
+                yield frame
+
+    def _one_pass(self) -> Iterator[Frame]:
+        """The frames that can be decoded, each with a stamp and a frame id."""
+        settings, given = self._settings, None
+        reading = Settings(settings.base_frame, settings.base_height, rectified=settings.rectified)
+        source = open_source(Path(settings.input), settings.topic or None, reading) if settings.input else open_demo()
+        if settings.calibration:
+            given = read_calibration(Path(settings.calibration)).intrinsics(settings.rectified, source.topic)
+        for number, frame in enumerate(source.frames, 1):
+            if frame.fault:
+                self.get_logger().warning(frame.fault, throttle_duration_sec=5)
+            if frame.image is not None:
+                stamp_ns = number * STEP_WITHOUT_STAMPS_NS if frame.stamp_ns is None else frame.stamp_ns
+                frame_id = frame.frame_id or Frame.frame_id
+                yield replace(frame, intrinsics=given or frame.intrinsics, stamp_ns=stamp_ns, frame_id=frame_id)
 
     def _publish_context(self, frame: Frame) -> None:
         """What a subscriber must have before the image."""
@@ -116,11 +111,8 @@ class Playback(Node):
             self._publish("camera_info", camera.camera_info(frame, frame.intrinsics))
         if frame.motion:
             self._publish("odom", camera.odometry(frame.stamp_ns, frame.motion, self._settings.base_frame))
-        if (
-            frame.mounting
-            and (transform := camera.static_transform(frame.frame_id, frame.mounting, self._settings))
-            != self._transform
-        ):
+        transform = frame.mounting and camera.static_transform(frame.frame_id, frame.mounting, self._settings)
+        if transform and transform != self._transform:
             self._publish("/tf_static", transform)
             self._transform = transform
 

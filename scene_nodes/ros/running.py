@@ -42,11 +42,9 @@ class ManagedNode(LifecycleNode):
         raise NotImplementedError
 
     def begin(self) -> None:
-        if (
-            self._autostart
-            and not self.trigger_configure() == TransitionCallbackReturn.SUCCESS == self.trigger_activate()
-        ):
-            raise self._refusal or RuntimeError("the node could not start")
+        for transition in (self.trigger_configure, self.trigger_activate) if self._autostart else ():
+            if transition() != TransitionCallbackReturn.SUCCESS:
+                raise self._refusal or RuntimeError("the node could not start")
 
     def end(self) -> None:
         self.on_shutdown(None)

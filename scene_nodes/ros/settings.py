@@ -39,9 +39,8 @@ class PerceptionSettings(Declared):
     def __post_init__(self) -> None:
         super().__post_init__()
         names = self.camera_names
-        if self.cameras and (
-            len(set(names)) < len(names) or not all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in names)
-        ):
+        usable = {name for name in names if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)}
+        if self.cameras and len(usable) < len(names):
             raise Refusal(f"cameras must be distinct names of letters, digits and underscores, not {self.cameras!r}")
 
     @property

@@ -74,9 +74,8 @@ class Problem:
     @cached_property
     def masses(self) -> np.ndarray:
         """(windows, 3): each window's part in P(any), P(useful) and P(not useful)."""
-        return self.weights[:, None] * np.column_stack(
-            [np.ones(len(self.weights)), self.usefulness, self.usefulness == 0]
-        )
+        parts = np.column_stack([np.ones(len(self.weights)), self.usefulness, self.usefulness == 0])
+        return self.weights[:, None] * parts
 
     def run(self, cascade: Cascade, windows: np.ndarray, paid: set[str]) -> tuple[np.ndarray, list[float]]:
         """The windows that pass, and each stage's time. Shared work is added to `paid`."""

@@ -46,9 +46,8 @@ def train_within_budget(problem: Problem, costs: Costs, budget: float, most_casc
     best, best_risk = None, math.inf
     for _ in range(SEARCH_STEPS):
         middle = (low + high) / 2
-        cascades = train_filter(
-            problem, replace(costs, time_weight=costs.time_weight * math.exp(middle)), most_cascades
-        )
+        reweighted = replace(costs, time_weight=costs.time_weight * math.exp(middle))
+        cascades = train_filter(problem, reweighted, most_cascades)
         outcome = problem.outcome(cascades)
         if outcome.time > budget:
             low = middle
@@ -134,9 +133,8 @@ class _Search:
         windows, times = problem.run(around, self._open, paid)
         reaching, useful = float(problem.weights[windows].sum()), windows[problem.usefulness[windows] > 0]
         added_times = np.array([problem.stage_time(stage, reaching, paid) for stage in range(len(problem.stages))])
-        prices = self._costs.time_weight * added_times + self._costs.miss * (
-            ~problem.passes[:, useful] @ problem.masses[useful, 1]
-        )
+        added_misses = ~problem.passes[:, useful] @ problem.masses[useful, 1]
+        prices = self._costs.time_weight * added_times + self._costs.miss * added_misses
         prices[list(around)] = self._costs.time_weight * np.array(times)
         return prices
 
@@ -145,10 +143,9 @@ class _Search:
 
     def _supermodular(self, masses: np.ndarray) -> float:
         """J, from the masses of the windows that pass."""
-        return (
-            self._costs.time_weight * self._problem.detector(self._passed_beside + masses[0])
-            + self._costs.wrong_pass * masses[2]
-        )
+        passed, _, wrongly_passed = masses
+        time = self._problem.detector(self._passed_beside + passed)
+        return self._costs.time_weight * time + self._costs.wrong_pass * wrongly_passed
 
     def _supermodular_with_each(self, windows: np.ndarray) -> np.ndarray:
         masses = self._problem.masses[windows].astype(np.float32)

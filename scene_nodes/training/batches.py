@@ -5,16 +5,10 @@ import math
 import numpy as np
 import torch
 
-from scene_nodes.training.augment import (
-    LARGE_CROPS,
-    SMALL_CROPS,
-    Cropping,
-    paste_person,
-    person_cutouts,
-    random_crop,
-    vary_camera,
-)
+from scene_nodes.training.cropping import LARGE_CROPS, SMALL_CROPS, Cropping, random_crop
+from scene_nodes.training.pasting import paste_person, person_cutouts
 from scene_nodes.training.samples import RENDERED_WEIGHT, Sample
+from scene_nodes.training.sensors import vary_camera
 from scene_nodes.training.targets import Targets, make_targets
 
 PASTE_CHANCE = 0.35

@@ -8,9 +8,8 @@ import numpy as np
 from scipy import ndimage
 
 from scene_nodes.camera.intrinsics import Intrinsics
-from scene_nodes.classes import CLASS_ID
 from scene_nodes.labelled.objects import LabelledObject
-from scene_nodes.labelled.schemes import LABEL_SETS, SOLID, allowed_classes
+from scene_nodes.labelled.schemes import LABEL_SETS, SOLID, codes_that_allow
 
 CORE_SHARE = 0.7  # the lidar is not at the camera, so returns from behind an object leak into its outline
 LEAST_RETURNS = 6
@@ -31,9 +30,7 @@ def with_solids(codes: np.ndarray, depths: np.ndarray, intrinsics: Intrinsics) -
     rises = ndimage.maximum_filter(lowest, 5)[cells] - points[:, 1] > LEAST_RISE_M
     solid = np.zeros(codes.shape, np.uint8)
     solid[rows[rises], columns[rises]] = 1
-    may_be_ground = np.asarray(
-        allowed_classes()[:, [CLASS_ID[name] for name in ("road", "sidewalk", "terrain")]].any(1)
-    )
+    may_be_ground = codes_that_allow(("road", "sidewalk", "terrain"))
     spots = cv2.dilate(solid, np.ones((SPOT_PX, SPOT_PX), np.uint8)) > 0
     return np.where(spots & may_be_ground[codes], LABEL_SETS.index(SOLID), codes).astype(np.uint8)
 

@@ -50,29 +50,19 @@ def fit(
     average = copy.deepcopy(model)
     speed_up_depthwise(model)
     losses = Losses(ClassLoss([sample.codes for sample in samples])).to(device)
-    groups = [
-        {
-            "params": [each for each in model.parameters() if (each.dim() > 1) == decays],
-            "weight_decay": WEIGHT_DECAY * decays,
-        }
-        for decays in (True, False)
-    ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    optimiser = _optimiser(model)
     parts: dict[str, Any] = {"model": model, "average": average, "optimiser": optimiser}
     run = {**asdict(model.architecture), **asdict(schedule), "samples": len(samples)}
     done = _resume(checkpoint, run, parts)
 
-    steps = range(done, schedule.steps)
     loader = torch.utils.data.DataLoader(
         stream(samples, schedule.batch, schedule.seed),
         batch_size=None,
-        sampler=steps,
+        sampler=range(done, schedule.steps),
         num_workers=min(GPU_WORKERS, torch.get_num_threads()) if device.type == "cuda" else 0,
     )
     totals: Counter[str] = Counter()
-    for step, batch in zip(
-        steps, tqdm(loader, "training", schedule.steps, initial=done, unit="step", mininterval=2), strict=True
-    ):
+    for step, batch in enumerate(tqdm(loader, "training", schedule.steps, initial=done, mininterval=2), done):
         on_device = {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
         with mixed_precision(device):
             heads = model(on_device["image"].permute(0, 3, 1, 2).float())
@@ -88,24 +78,33 @@ def fit(
         if step % AVERAGE_EVERY == 0 or last:
             _blend(average, model, min(AVERAGE_DECAY, step / (step + 20 * AVERAGE_EVERY)))
         if (step + 1) % CHECKPOINT_STEPS == 0 or last:
-            with replacing(checkpoint) as partial:
-                torch.save(
-                    {"run": run, "done": step + 1, **{name: part.state_dict() for name, part in parts.items()}}, partial
-                )
+            _save(checkpoint, run, parts, step + 1)
             count = totals.pop("steps")
-            log.info(
-                "step %d: %s",
-                step + 1,
-                json.dumps({name: round(float(total) / count, 3) for name, total in totals.items()}),
-            )
+            means = {name: round(float(total) / count, 3) for name, total in totals.items()}
+            log.info("step %d: %s", step + 1, json.dumps(means))
             totals.clear()
     return average.eval()
+
+
+def _optimiser(model: Segmenter) -> torch.optim.Optimizer:
+    filters = [each for each in model.parameters() if each.dim() > 1]
+    gains_and_biases = [each for each in model.parameters() if each.dim() == 1]
+    groups = [{"params": filters, "weight_decay": WEIGHT_DECAY}, {"params": gains_and_biases, "weight_decay": 0.0}]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+
+
+def _save(checkpoint: Path, run: dict, parts: dict, done: int) -> None:
+    with replacing(checkpoint) as partial:
+        torch.save({"run": run, "done": done, **{name: part.state_dict() for name, part in parts.items()}}, partial)
 
 
 def _resume(checkpoint: Path, run: dict, parts: dict) -> int:
     if not checkpoint.exists():
         return 0
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    try:
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    except Exception as error:  # a damaged archive or pickle raises anything
+        raise Refusal(f"{checkpoint} is damaged: delete it to start again, or use another --out") from error
     if changed := [f"{name} was {was}" for name, was in state["run"].items() if run[name] != was]:
         raise Refusal(
             f"{checkpoint} belongs to another run ({', '.join(changed)}): repeat its options, or use another --out"
@@ -118,8 +117,7 @@ def _resume(checkpoint: Path, run: dict, parts: dict) -> int:
 
 @torch.no_grad()
 def _blend(average: Segmenter, model: Segmenter, decay: float) -> None:
-    for kept, current in zip(
-        (*average.parameters(), *average.buffers()), (*model.parameters(), *model.buffers()), strict=True
-    ):
+    averages, currents = ((*each.parameters(), *each.buffers()) for each in (average, model))
+    for kept, current in zip(averages, currents, strict=True):
         if kept.is_floating_point():
             kept.lerp_(current, 1 - decay)

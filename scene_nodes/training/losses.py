@@ -66,10 +66,8 @@ def _overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
 def _score_loss(logits: Tensor, overlap: Tensor, batch: Batch) -> Tensor:
     """Quality focal loss: a cell should score high only near a centre, and only if its own box is good."""
     target = batch["centredness"] * (overlap / 0.85).clamp(0.2, 1)
-    error = (
-        functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
-        * (logits.sigmoid() - target).square()
-    )
+    cross_entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
+    error = cross_entropy * (logits.sigmoid() - target).square()
     return 2 * (error * batch["score_weight"]).sum() / (batch["centredness"] * batch["score_weight"]).sum().clamp_min(8)
 
 

@@ -9,15 +9,15 @@ from pathlib import Path
 import cv2
 from tqdm import tqdm
 
-from scene_nodes.camera.image_files import decode_picture
+from scene_nodes.camera.image_files import decode_picture, encode_image
 from scene_nodes.errors import Refusal
 from scene_nodes.files import replacing
 from scene_nodes.labelled.objects import LabelledObject
 from scene_nodes.training.samples import Sample
+from scene_nodes.training.targets import CODE_STRIDE
 
 PACK_FORMAT = 1
 WEBP_QUALITY = 40
-CODE_STRIDE = 2
 
 log = logging.getLogger(__name__)
 
@@ -25,16 +25,9 @@ log = logging.getLogger(__name__)
 def write_pack(samples: list[Sample], path: Path) -> None:
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as pack:
         for number, sample in enumerate(tqdm(samples, "packing", mininterval=1)):
-            pack.writestr(
-                f"{number}.webp",
-                cv2.imencode(".webp", sample.image, [cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY])[1].tobytes(),
-            )
-            pack.writestr(
-                f"{number}.png",
-                cv2.imencode(".png", sample.codes[::CODE_STRIDE, ::CODE_STRIDE], [cv2.IMWRITE_PNG_COMPRESSION, 9])[
-                    1
-                ].tobytes(),
-            )
+            codes = sample.codes[::CODE_STRIDE, ::CODE_STRIDE]
+            pack.writestr(f"{number}.webp", encode_image(".webp", sample.image, cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY))
+            pack.writestr(f"{number}.png", encode_image(".png", codes, cv2.IMWRITE_PNG_COMPRESSION, 9))
         rows = [
             ([astuple(each) for each in sample.objects], sample.focal_px, sample.weight, sample.all_objects_labelled)
             for sample in samples

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from scene_nodes.camera.intrinsics import Intrinsics
 from scene_nodes.errors import Refusal
 from scene_nodes.evaluation.sets import evaluate_sets
 from scene_nodes.files import replacing
@@ -17,14 +16,15 @@ from scene_nodes.labelled.example import Example
 from scene_nodes.labelled.sets import NoExamples, read_examples
 from scene_nodes.network.int8.for_cpu import int8_for_cpu
 from scene_nodes.network.model_file import companion_of
+from scene_nodes.plain import plain
 from scene_nodes.reader import NetworkReader
-from scene_nodes.scene import plain
 from scene_nodes.settings import Settings
 from scene_nodes.training.export import export_onnx
 from scene_nodes.training.loop import Schedule, fit
 from scene_nodes.training.model import Architecture, Segmenter
 from scene_nodes.training.pack import read_pack
-from scene_nodes.training.samples import Sample, plain_samples, rendered_samples, taught_samples
+from scene_nodes.training.samples import Sample, plain_samples, rendered_samples
+from scene_nodes.training.teaching import taught_samples
 from scene_nodes.training.weights import SHIPPED_WEIGHTS, load_weights, save_weights
 
 FRESH_STARTS = ("imagenet", "random")
@@ -51,13 +51,10 @@ def gather_samples(data: Path, without: list[str], teachers: Path | None, seed: 
 
 def validation_examples(data: Path, without: list[str]) -> list[Example]:
     try:
-        return (
-            []
-            if data.is_file()
-            else [example for example in read_examples(data, ("val",)) if example.set_name not in without]
-        )
+        examples = [] if data.is_file() else read_examples(data, ("val",))
     except NoExamples:
         return []
+    return [example for example in examples if example.set_name not in without]
 
 
 def starting_model(start: str, architecture: Architecture, seed: int) -> Segmenter:
@@ -77,27 +74,17 @@ def train(model: Segmenter, samples: list[Sample], schedule: Schedule, validatio
 
 def export(model: Segmenter, samples: list[Sample], validation: list[Example], out: Path) -> None:
     """Write the model files, with range_sigma scaled so that it holds on `validation`."""
-    path = out / "model.onnx"
-    canvases = _calibration_canvases(samples)
-    _write(model, canvases, path)
-    results = (
-        evaluate_sets(validation, Settings(model=str(path), backend="onnxruntime", cascade="image"))
-        if validation
-        else {}
-    )
-    errors = [
-        error for result in results.values() for group in result.groups.values() for error in group.errors_in_sigmas()
-    ]
+    path, canvases = out / "model.onnx", _calibration_canvases(samples)
+    _write(model, canvases, path)  # val scores the very files that a CPU will run
+    results = evaluate_sets(validation, Settings(model=str(path), backend="onnxruntime", cascade="image"))
+    groups = [group for result in results.values() for group in result.groups.values()]
+    errors = [error for group in groups for error in group.errors_in_sigmas()]
     if len(errors) >= LEAST_OBJECTS_TO_CALIBRATE:
         model.sigma_gain *= float(np.quantile(errors, WITHIN_TWO_SIGMA)) / 2
         _write(model, canvases, path)
         log.info("range_sigma is calibrated on %d objects, with a gain of %.2f", len(errors), model.sigma_gain)
     else:
-        log.warning(
-            "the val split has only %d objects with a distance, so range_sigma keeps its gain of %.2f",
-            len(errors),
-            model.sigma_gain,
-        )
+        log.warning("the val split has only %d objects with a distance, so range_sigma is not calibrated", len(errors))
     for name, result in results.items():
         log.info("val, %s: %s", name, json.dumps(plain(result.headline())))
     log.info("wrote %s", path)
@@ -106,7 +93,7 @@ def export(model: Segmenter, samples: list[Sample], validation: list[Example], o
 def _calibration_canvases(samples: list[Sample]) -> list[np.ndarray]:
     reader = NetworkReader(Settings())
     frames = [Frame(sample.image) for sample in samples[:: math.ceil(len(samples) / CALIBRATION_FRAMES)]]
-    return [reader.shot(frame, Intrinsics.from_hfov(*frame.size, 60)).canvas for frame in frames]  # any focal length
+    return [reader.uncalibrated_shot(frame).canvas for frame in frames]
 
 
 def _write(model: Segmenter, canvases: list[np.ndarray], path: Path) -> None:

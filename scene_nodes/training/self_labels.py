@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from tqdm import tqdm
 
-from scene_nodes.boxes import iou
+from scene_nodes.boxes import boxes_of, iou
 from scene_nodes.camera.intrinsics import Intrinsics
 from scene_nodes.classes import UNLABELLED, UNSURE_VEHICLE, VEHICLES
 from scene_nodes.frame import Frame
@@ -18,7 +18,7 @@ from scene_nodes.scene import Obstacle
 from scene_nodes.settings import Settings
 from scene_nodes.training.export import export_onnx
 from scene_nodes.training.model import Segmenter
-from scene_nodes.training.samples import Sample, boxes_of
+from scene_nodes.training.samples import Sample
 
 SURE_SCORE, SAME_OBJECT_IOU = 0.55, 0.5
 
@@ -56,6 +56,5 @@ def _as_label(obstacle: Obstacle) -> LabelledObject:
 
 def _with_distance(label: LabelledObject, found: list[LabelledObject]) -> LabelledObject:
     overlaps = iou(boxes_of([label]), boxes_of(found))[0]
-    return (
-        replace(label, nearest_z=found[np.argmax(overlaps)].nearest_z) if (overlaps > SAME_OBJECT_IOU).any() else label
-    )
+    is_found = (overlaps > SAME_OBJECT_IOU).any()
+    return replace(label, nearest_z=found[np.argmax(overlaps)].nearest_z) if is_found else label

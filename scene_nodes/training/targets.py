@@ -17,6 +17,7 @@ NEAREST_LEARNT_M = 1.5
 PERSON_HEIGHT_M = 1.72
 PERSON_HEIGHT_TRUST = 0.25
 UPRIGHT_ASPECTS: dict[tuple[str, ...], float] = {("person",): 2.2, ("rider",): 0.9}
+_NOTHING = LabelledObject((0, 0, 1, 1), OBJECT_CLASSES)  # for cells with no owner, whose weights are 0
 
 
 class Targets(NamedTuple):
@@ -56,9 +57,7 @@ def make_targets(crop: Sample) -> Targets:
     mass = np.bincount(owner[owned], centredness[owned], len(objects) + 1).clip(1)[owner]
     on_object = IS_OBJECT_CODE[cell_codes]
     object_weight = owned * (centredness + 0.03 * on_object) / mass**0.8
-    rows = np.array([*(_describe(each, crop.focal_px) for each in objects), _describe(_NOTHING, math.nan)], np.float32)[
-        owner
-    ]
+    rows = np.array([_describe(each, crop.focal_px) for each in (*objects, _NOTHING)], np.float32)[owner]
     box, log_real_size, trust, shape, kinds = np.split(rows, [4, 5, 6, 11], axis=-1)
     centres = np.stack(np.meshgrid(xs, ys), -1)
     return Targets(
@@ -104,6 +103,3 @@ def _describe(each: LabelledObject, focal_px: float) -> list[float]:
         *axis,
         *(name in each.kinds for name in OBJECT_CLASSES),
     ]
-
-
-_NOTHING = LabelledObject((0, 0, 1, 1), OBJECT_CLASSES)

@@ -76,3 +76,13 @@ def test_tf_joins_frames_through_a_common_parent_or_not_at_all():
     (transforms := Transforms()).update([link("body", "base_link", -0.25), link("/body", "camera_link", 1.0)])
     assert transforms.mounting("base_link", "camera_link", 0) == Mounting(1.25)
     assert transforms.mounting("base_link", "elsewhere", 0) is None
+
+
+@pytest.mark.parametrize("pitch_deg", [-30, 0, 30, 60])
+def test_an_image_stamped_with_a_pitched_body_frame_is_placed(pitch_deg):
+    half = math.radians(pitch_deg) / 2
+    transform = {"translation": {"z": 2.0}, "rotation": {"y": math.sin(half), "w": math.cos(half)}}
+    link = {"header": {"frame_id": "base_link"}, "child_frame_id": "camera_link", "transform": transform}
+    (transforms := Transforms()).update(message_from(camera.TF_TYPE, {"transforms": [link]}).transforms)
+    found = transforms.mounting("base_link", "camera_link", 0)
+    assert (found.pitch, found.roll, found.yaw) == pytest.approx((2 * half, 0, 0))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scene_nodes.camera.image_files import image_files, read_image, read_picture
+from scene_nodes.camera.image_files import decode_picture, image_files, read_image, read_picture
 from scene_nodes.errors import Refusal
 
 ORIENTATION, TURNED_RIGHT = 0x0112, 6
@@ -44,3 +44,16 @@ def test_frames_come_in_natural_order_without_hidden_files(tmp_path):
     for name in ("f10.png", "f2.PNG", "._f2.png", "notes.txt"):
         (tmp_path / name).touch()
     assert [path.name for path in image_files(tmp_path)] == ["f2.PNG", "f10.png"]
+
+
+@pytest.mark.parametrize("least_pixels", [None, 100_000])
+@pytest.mark.parametrize("restart_interval", [0, 72])
+def test_a_jpeg_that_lost_its_last_rows_but_ends_properly_is_refused(frames, least_pixels, restart_interval):
+    data = cv2.imencode(".jpg", frames[0].image, [cv2.IMWRITE_JPEG_RST_INTERVAL, restart_interval])[1].tobytes()
+    with pytest.raises(Refusal, match="cut short"):
+        decode_picture(data[: len(data) * 6 // 10] + data[-2:], "it", least_pixels)
+
+
+def test_a_jpeg_with_grey_bars_of_its_own_is_whole(frames):
+    boxed = cv2.copyMakeBorder(frames[0].image, 32, 32, 0, 0, cv2.BORDER_CONSTANT, value=(128,) * 3)
+    assert decode_picture(cv2.imencode(".jpg", boxed)[1].tobytes(), "it").size == (1152, 544)

@@ -40,21 +40,8 @@ def test_a_drive_gives_records_masks_and_a_video_that_runs_again(drive, tmp_path
     last = read_records(tmp_path / "a.jsonl")[-1]
     assert (last["frame"], last["stamp"], last["width"], last["height"]) == ("000005", 1.5, 1152, 480)
     assert last["timing_ms"].keys() == {"network", "pedestrians", "obstacles", "total"}
-    fixed = {
-        "class",
-        "score",
-        "box",
-        "depth",
-        "range",
-        "range_sigma",
-        "position",
-        "size",
-        "id",
-        "velocity",
-        "ttc",
-        "sources",
-    }
-    assert last["obstacles"][0].keys() >= fixed
+    fixed = "class score box depth range range_sigma position size id velocity ttc sources"
+    assert last["obstacles"][0].keys() >= set(fixed.split())
     assert last["free_space"].keys() == {"angle_min", "angle_increment", "ranges", "blocked", "near"}
     mask = cv2.imread(str(tmp_path / "masks" / "000005.png"), cv2.IMREAD_UNCHANGED)
     assert mask.shape == (480, 1152) and mask[450, 560] == CLASS_ID["road"]
@@ -87,6 +74,31 @@ def test_a_broken_frame_costs_only_itself(drive, tmp_path):
     assert [each["status"] for each in read_records(tmp_path / "out.jsonl")] == ["ok", "ok", "blind", "ok", "ok", "ok"]
 
 
+def test_a_first_frame_with_no_calibration_costs_only_itself(drive, tmp_path):
+    (shutil.copytree(drive, tmp_path / "drive") / "calib" / "000000.txt").write_text("P2:" + " nan" * 12)
+    assert cli("run", tmp_path / "drive", "--jsonl", tmp_path / "out.jsonl") == 0
+    assert [each["status"] for each in read_records(tmp_path / "out.jsonl")] == ["blind"] + 5 * ["ok"]
+
+
+@pytest.mark.parametrize("stamp", ["1403636579763555584", "1e999999", "nan", "soon"])
+def test_a_time_that_is_not_in_seconds_is_refused(drive, tmp_path, stamp, capsys):
+    (shutil.copytree(drive, tmp_path / "drive") / "timestamps.txt").write_text(f"{stamp}\n" * 6)
+    assert cli("run", tmp_path / "drive") == 2
+    assert f"line 1: '{stamp}' is not a time in seconds" in capsys.readouterr().err
+
+
+def test_a_text_file_is_no_video(tmp_path, capsys):
+    (tmp_path / "notes.txt").write_text("a line of notes\n" * 500)
+    assert cli("run", tmp_path / "notes.txt", "--hfov-deg", 60) == 2
+    assert "not a bag, an image or a video" in capsys.readouterr().err
+
+
+def test_masks_do_not_overwrite_the_images_that_links_lead_to(drive, tmp_path, capsys):
+    (tmp_path / "000000.png").symlink_to(drive / "image_2" / "000000.png")
+    assert cli("run", tmp_path, "--hfov-deg", 60, "--masks", drive / "image_2") == 2
+    assert "overwrite the input" in capsys.readouterr().err
+
+
 def test_a_focal_length_that_disagrees_with_the_inputs_is_used_with_a_warning(drive, caplog):
     assert cli("run", drive, "--focal-px", 500) == 0
     assert "given focal length of 500 px, though the input's own is 711" in caplog.text
@@ -103,6 +115,7 @@ def test_a_focal_length_that_disagrees_with_the_inputs_is_used_with_a_warning(dr
         ([".", "--masks", "image_2"], "overwrite the input"),
         ([".", "--jsonl", "timestamps.txt"], "part of the input"),
         ([".", "--bag", "calib"], "never written over"),
+        ([".", "--bag", "out", "--jsonl", "out/records.jsonl"], "two outputs"),
     ],
 )
 def test_a_refusal_names_its_cause_and_changes_nothing(drive, arguments, cause, capsys, monkeypatch):
@@ -127,9 +140,8 @@ def test_a_disk_that_fills_leaves_a_video_that_opens(frames, tmp_path, monkeypat
 
 def test_records_cut_off_by_the_file_system_end_on_a_whole_line(drive, tmp_path):
     limited = ["bash", "-c", 'ulimit -f 12; exec "$@"', "bash", *COMMAND]
-    assert (
-        subprocess.run([*limited, "run", drive, "--jsonl", tmp_path / "out.jsonl"], capture_output=True).returncode == 2
-    )
+    process = subprocess.run([*limited, "run", drive, "--jsonl", tmp_path / "out.jsonl"], capture_output=True)
+    assert process.returncode == 2
     assert 0 < len(read_records(tmp_path / "out.jsonl")) < 6
 
 
@@ -145,41 +157,20 @@ def test_a_video_with_a_variable_rate_keeps_its_own_times(frames, tmp_path):
     assert [round(1000 * frame.stamp) for frame in open_source(tmp_path / "phone.mp4").frames] == times_ms
 
 
-@pytest.mark.parametrize("ending", ["Ctrl-C", "a closed pipe"])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, None], ids=["Ctrl-C", "kill", "a closed pipe"])
 def test_what_was_written_opens_after_an_early_end(frames, tmp_path, ending):
-    arguments = [
-        "run",
-        write_kitti_folder(tmp_path / "drive", frames * 3),
-        "--jsonl",
-        "-",
-        "--video",
-        tmp_path / "out.mp4",
-        "--bag",
-        tmp_path / "bag",
-    ]
-    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    outputs = ("--jsonl", "-", "--video", tmp_path / "out.mp4", "--bag", tmp_path / "bag")
+    command = [*COMMAND, "run", write_kitti_folder(tmp_path / "drive", frames * 3), *outputs]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert [json.loads(process.stdout.readline())["frame"] for _ in range(3)][-1] == "000002"
-        if ending == "Ctrl-C":
-            process.send_signal(signal.SIGINT)
+        if ending:
+            process.send_signal(ending)
             process.stdout.read()
         process.stdout.close()
         assert "Traceback" not in process.stderr.read()
-    assert process.returncode == (130 if ending == "Ctrl-C" else 0)
+    assert process.returncode == (130 if ending else 0)
     assert 3 <= video_length(tmp_path / "out.mp4") < 75
-    assert (
-        cli(
-            "people",
-            tmp_path / "bag",
-            "--topic",
-            "/perception/annotated",
-            "--cascade",
-            "image",
-            "--jsonl",
-            tmp_path / "again.jsonl",
-        )
-        == 0
-    )
-    assert len(read_records(tmp_path / "again.jsonl")) >= 3
+    assert sum(each.image is not None for each in open_source(tmp_path / "bag", "/perception/annotated").frames) >= 3
 
 
 @pytest.mark.parametrize("options", [["--cascade", "none"], ["--cascade", "image"], ["--erase-people"]])

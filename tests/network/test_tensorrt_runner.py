@@ -8,6 +8,7 @@ import pytest
 from scene_nodes.errors import Refusal
 from scene_nodes.network.backends import open_runner
 from scene_nodes.network.contract import NetworkFailure
+from scene_nodes.network.gpu import engine_cache
 from scene_nodes.network.gpu.engine_cache import cache_folder
 from scene_nodes.pipeline import Pipeline
 from scene_nodes.settings import Settings
@@ -198,6 +199,18 @@ def test_a_cache_that_cannot_be_written_does_not_stop_it(install, shots, caplog)
     cache_folder().write_text("a file where the folder should be")
     assert builds_needed(install, shots[0]) == 2
     assert "cannot cache the engine" in caplog.text
+
+
+def test_nodes_that_start_at_once_never_read_half_an_engine():
+    path, plans = engine_cache.engine_path("network", b"model"), [bytes([node]) * 2_000_000 for node in range(4)]
+
+    def start(plan):
+        engine_cache.store_plan(path, plan)
+        return engine_cache.load_plan(path)
+
+    with ThreadPoolExecutor(len(plans)) as nodes:
+        assert all(loaded in plans for loaded in nodes.map(start, plans * 10))
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_engine_build_leaves_nothing_for_the_first_frame(install, frames):

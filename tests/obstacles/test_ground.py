@@ -81,7 +81,7 @@ def test_the_mounting_is_estimated_and_a_wrong_one_is_noticed(mounting):
     (found, _, classes), estimator = truth(mounting), GroundEstimator()
     for _ in range(60):
         estimator.update(found, classes, VIEW)
-    estimate = estimator.mounting(None, None)
+    estimate = estimator.mounting()
     assert (estimate.height, estimate.pitch) == (
         pytest.approx(mounting.height, abs=0.2),
         pytest.approx(mounting.pitch, abs=0.01),

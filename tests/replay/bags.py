@@ -5,7 +5,7 @@ from dataclasses import replace
 from rosbags.rosbag2 import CompressionFormat, StoragePlugin, Writer
 
 from scene_nodes.messages import basics, camera
-from scene_nodes.messages.recorded import message_from, type_store
+from scene_nodes.messages.recorded import serialised, type_store
 from scene_nodes.settings import VehicleFrame
 
 
@@ -18,37 +18,22 @@ def write_bag(folder, messages, *, storage=StoragePlugin.MCAP, compression=None)
         for topic, type_name, time, fields in messages:
             if topic not in connections:
                 connections[topic] = writer.add_connection(topic, type_name, typestore=type_store())
-            writer.write(
-                connections[topic], time, type_store().serialize_cdr(message_from(type_name, fields), type_name)
-            )
+            writer.write(connections[topic], time, serialised(type_name, fields))
     return folder
 
 
 def camera_messages(frames, prefix="/front"):
     """The calibration comes once, and only after the first image."""
     for number, frame in enumerate(replace(each, frame_id=f"{prefix[1:]}_optical") for each in frames):
-        time = frame.stamp_ns
+        time, image = frame.stamp_ns, basics.image(basics.header_of(frame), frame.image, "bgr8")
         if number == 0:
-            yield (
-                "/tf_static",
-                camera.TF_TYPE,
-                time,
-                camera.static_transform(frame.frame_id, frame.mounting, VehicleFrame()),
-            )
-        yield "/odom", "nav_msgs/msg/Odometry", time, camera.odometry(time, frame.motion, "base_link")
-        yield (
-            f"{prefix}/image_raw",
-            "sensor_msgs/msg/Image",
-            time + 1,
-            basics.image(basics.header_of(frame), frame.image, "bgr8"),
-        )
+            transform = camera.static_transform(frame.frame_id, frame.mounting, VehicleFrame())
+            yield "/tf_static", camera.TF_TYPE, time, transform
+        yield "/odom", camera.ODOMETRY_TYPE, time, camera.odometry(time, frame.motion, "base_link")
+        yield f"{prefix}/image_raw", camera.IMAGE_TYPE, time + 1, image
         if number == 0:
-            yield (
-                f"{prefix}/camera_info",
-                "sensor_msgs/msg/CameraInfo",
-                time + 2,
-                camera.camera_info(frame, frame.intrinsics),
-            )
+            info = camera.camera_info(frame, frame.intrinsics)
+            yield f"{prefix}/camera_info", camera.CAMERA_INFO_TYPE, time + 2, info
 
 
 def write_drive(folder, frames, **options):

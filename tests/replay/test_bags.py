@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import zstandard
 from rosbags import rosbag1
 from rosbags.rosbag2 import CompressionMode, StoragePlugin
 from rosbags.typesys import Stores, get_typestore
@@ -42,6 +43,25 @@ def test_a_split_bag_is_read_in_order(tmp_path, frames):
             tmp_path / "split" / f"drive_{number}.mcap"
         )
     assert_holds(tmp_path / "split", frames[:4])
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize("left", [b"", bytes(4096)], ids=["empty", "zeros"])
+def test_a_power_loss_just_after_a_split_costs_only_the_last_file(tmp_path, frames, storage, left, caplog):
+    (file,) = write_drive(tmp_path / "bag", frames[:3], storage=storage).glob("bag*")
+    file.with_stem(f"{file.stem}_1").write_bytes(left)
+    assert_holds(tmp_path / "bag", frames[:3])
+    assert "cut short" in caplog.text
+
+
+@pytest.mark.parametrize("unfinished", [None, 0, 1], ids=["neither", "packed", "unpacked"])
+def test_a_file_that_is_there_packed_and_unpacked_counts_once(tmp_path, frames, unfinished):
+    (plain,) = write_drive(tmp_path / "bag", frames[:4]).glob("*.mcap")
+    (packed := plain.with_suffix(".mcap.zstd")).write_bytes(zstandard.compress(plain.read_bytes()))
+    if unfinished is not None:
+        file = (packed, plain)[unfinished]
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    assert_holds(tmp_path / "bag", frames[:4])
 
 
 @pytest.mark.parametrize("storage", STORAGES)

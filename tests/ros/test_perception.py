@@ -83,6 +83,26 @@ def test_each_fault_is_named_and_good_frames_bring_it_back(graph, frames):
     assert any(each.level == b"\x02" and "black" in each.message for each in ours)
 
 
+def test_a_calibration_that_changes_while_running_is_followed(graph, frames):
+    graph.start("perception")
+    camera, depths = Camera(graph), []
+    for frame, zoom in zip(frames, (1, 2, 1), strict=False):
+        lens = replace(frame.intrinsics, fx=zoom * frame.intrinsics.fx, fy=zoom * frame.intrinsics.fy)
+        found = camera.connect(replace(frame, intrinsics=lens)).result_of(frame).obstacles
+        depths.append(min(found, key=lambda each: abs(each.position.x)).depth / zoom)
+    assert depths == pytest.approx([depths[0]] * 3, rel=0.05)
+
+
+def test_a_topic_that_nobody_publishes_gets_one_warning_with_the_likely_ones(graph):
+    results = graph.listen("perception/obstacles", "scene_msgs/ObstacleArray")
+    graph.publisher("front/image_raw", "sensor_msgs/Image")
+    graph.start("perception", "image:=frnt/image_raw")
+    graph.until(
+        lambda: sum(f"images on {graph.namespace}/front/image_raw" in each.reason for each in results) > 8, "hint"
+    )
+    assert 0 < graph.log("perception").count("nobody publishes") < len(results) / 4
+
+
 def test_a_burst_ends_on_the_newest_frame_and_counts_the_rest(graph, frames):
     diagnostics = graph.listen("/diagnostics", "diagnostic_msgs/DiagnosticArray")
     graph.start("perception", cascade="none", pixel_budget=2_000_000, timeout=5)
@@ -149,7 +169,7 @@ def test_without_optional_messages_it_runs_and_says_what_is_off(graph, frames, t
         (tmp_path / f"{package}.py").write_text("raise ImportError")
     graph.start("perception", env={**os.environ, "PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"})
     assert Camera(graph).connect(frames[0]).result_of(frames[0]).status == "ok"
-    assert "detections is off" in graph.log("perception") and "/tf_static are off" in graph.log("perception")
+    assert "detections is off" in graph.log("perception") and "/tf_static is off" in graph.log("perception")
 
 
 def test_a_drive_through_playback_equals_the_pipeline(graph, frames, runner, tmp_path):

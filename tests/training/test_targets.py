@@ -10,8 +10,8 @@ from scene_nodes.camera.intrinsics import Intrinsics
 from scene_nodes.classes import CLASS_ID, UNLABELLED
 from scene_nodes.labelled.objects import LabelledObject, join_riders
 from scene_nodes.labelled.schemes import CAMVID, LABEL_SETS, SOLID, label_codes
-from scene_nodes.training.augment import random_crop
 from scene_nodes.training.class_loss import ClassLoss
+from scene_nodes.training.cropping import random_crop
 from scene_nodes.training.depthwise import speed_up_depthwise
 from scene_nodes.training.lidar import ranged_by_lidar, with_solids
 from scene_nodes.training.samples import Sample

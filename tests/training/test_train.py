@@ -83,6 +83,15 @@ def test_another_runs_checkpoint_is_not_overwritten(kitti_set, tmp_path, capsys)
     assert "seed was 0" in capsys.readouterr().err
 
 
+def test_neither_the_starting_weights_nor_a_damaged_checkpoint_is_overwritten(kitti_set, tmp_path, capsys):
+    (start := tmp_path / "model.safetensors").write_bytes(SHIPPED_WEIGHTS.read_bytes())
+    assert cli("train", kitti_set, "--out", tmp_path, "--start", start, "--steps", 1) == 2
+    assert "would be overwritten" in capsys.readouterr().err
+    (tmp_path / "checkpoint.pt").write_bytes(b"")
+    assert cli("train", kitti_set, "--out", tmp_path, "--steps", 1) == 2
+    assert "is damaged" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("design", [("--encoder", "drn_d_22"), ("--branches", 1), ("--separate-weights",)])
 def test_every_design_trains_and_exports(design, kitti_set, frames, tmp_path):
     assert cli("train", kitti_set, "--out", tmp_path, "--start", "random", "--steps", 1, "--batch", 2, *design) == 0

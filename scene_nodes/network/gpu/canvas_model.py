@@ -40,9 +40,8 @@ def canvas_model(shape: tuple[int, ...], encoding: str, halvings: int, canvas_si
             plane = graph.add("AveragePool", plane, kernel_shape=window, strides=window)
         resampled.append(graph.add("GridSample", plane, GRID_NAME, padding_mode="border"))
     weights, bias = _to_bgr(letters)
-    colours = graph.add(
-        "Conv", graph.add("Concat", *resampled, axis=1), weights[..., None, None], bias + 0.5
-    )  # a cast cuts
+    rounding = 0.5  # a cast cuts
+    colours = graph.add("Conv", graph.add("Concat", *resampled, axis=1), weights[..., None, None], bias + rounding)
     colours = graph.add("Transpose", graph.add("Clip", colours, np.float32(0), np.float32(255)), perm=[0, 2, 3, 1])
     outside = graph.add("Greater", graph.add("ReduceMax", graph.add("Abs", GRID_NAME), axes=[3]), np.float32(1))
     padded = graph.add("Where", outside, np.float32(PADDING_GREY), colours)

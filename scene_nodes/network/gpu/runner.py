@@ -87,9 +87,8 @@ class TensorRtRunner:
     def _network_stage(self, size: tuple[int, int], batch: int) -> NetworkStage:
         if (key := (size, batch)) not in self._stages:
             model = specialised_model(self._model, *size[::-1], self._precision, batched=self.batch > 1)
-            self._stages[key] = NetworkStage(
-                self._device, self._engines.load("network-{}x{}".format(*size), model, self.batch)
-            )
+            engine = self._engines.load("network-{}x{}".format(*size), model, self.batch)
+            self._stages[key] = NetworkStage(self._device, engine)
             self._stages[key].allocate((batch, *size[::-1], 3))
         return self._stages[key]
 

@@ -88,9 +88,8 @@ class NetworkStage(_Stage):
 
     def allocate(self, shape: tuple[int, int, int, int]) -> None:
         trt, cuda = self._device.trt, self._device.cuda
-        if tuple(self._engine.get_tensor_shape(INPUT_NAME)) != shape and not self._execution.set_input_shape(
-            INPUT_NAME, shape
-        ):
+        is_dynamic = tuple(self._engine.get_tensor_shape(INPUT_NAME)) != shape
+        if is_dynamic and not self._execution.set_input_shape(INPUT_NAME, shape):
             raise NetworkFailure(f"TensorRT refused a batch of {shape[0]}")
         shapes = [tuple(self._execution.get_tensor_shape(name)) for name in OUTPUT_NAMES]
         kinds = [np.dtype(trt.nptype(self._engine.get_tensor_dtype(name))) for name in OUTPUT_NAMES]

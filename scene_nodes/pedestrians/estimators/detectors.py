@@ -12,7 +12,7 @@ import numpy as np
 from scene_nodes.errors import Refusal
 from scene_nodes.pedestrians.evidence import Evidence
 from scene_nodes.pedestrians.hog import opencv_people_model
-from scene_nodes.pedestrians.windows import CELL, WINDOW_COLUMNS, WINDOW_HEIGHT, WINDOW_ROWS, WINDOW_WIDTH
+from scene_nodes.pedestrians.windows import CELL, WINDOW_COLUMNS, WINDOW_HEIGHT, WINDOW_ROWS, WINDOW_WIDTH, window_grid
 
 HAAR_FILE = "haarcascade_fullbody.xml"
 HAAR_HEIGHT = 28
@@ -72,20 +72,14 @@ class Haar:
             raise ValueError("the body cascade has 1 to 30 stages")
 
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
-        grey, shrink, levels = (
-            cv2.cvtColor(evidence.image, cv2.COLOR_BGR2GRAY),
-            HAAR_HEIGHT / (0.875 * WINDOW_HEIGHT),
-            [],
-        )
-        grey = cv2.pyrDown(grey)
+        grey = cv2.pyrDown(cv2.cvtColor(evidence.image, cv2.COLOR_BGR2GRAY))
+        shrink, levels = HAAR_HEIGHT / (0.875 * WINDOW_HEIGHT), []
         for width, height in evidence.windows.level_sizes.tolist():
             level = cv2.resize(grey, (round(width * shrink), round(height * shrink)), interpolation=cv2.INTER_AREA)
             bodies, _, margins = _body_cascade(int(self.stages)).detectMultiScale3(
                 level, 2, 0, maxSize=(HAAR_HEIGHT,) * 2, outputRejectLevels=True
             )
-            grid = np.full(
-                (height // CELL - WINDOW_ROWS + 1, width // CELL - WINDOW_COLUMNS + 1), LOWEST_SCORE, np.float32
-            )
+            grid = np.full(window_grid(width, height), LOWEST_SCORE, np.float32)
             x, y, across, down = np.reshape(bodies, (-1, 4)).T / shrink / CELL
             rows = np.round(y + (down - WINDOW_ROWS) / 2).astype(int).clip(0, len(grid) - 1)
             columns = np.round(x + (across - WINDOW_COLUMNS) / 2).astype(int).clip(0, grid.shape[1] - 1)

@@ -38,11 +38,5 @@ class IntegralHog:
         return lanes
 
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
-        return linear_scores(
-            evidence.shared(integral_cells),
-            evidence.windows.corners,
-            chosen,
-            self._lanes,
-            int(self.top),
-            int(self.left),
-        )
+        cells = evidence.shared(integral_cells)
+        return linear_scores(cells, evidence.windows.corners, chosen, self._lanes, int(self.top), int(self.left))

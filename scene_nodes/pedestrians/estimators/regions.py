@@ -33,13 +33,9 @@ class CentreSurround:
     needs = (intensity_integrals,)
 
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
+        integrals, people = evidence.shared(intensity_integrals), evidence.windows.people
         inner, outer = (
-            np.array(
-                [
-                    box_sums(each, evidence.windows.people, chosen, part, 1 / SHRINK)[0]
-                    for each in evidence.shared(intensity_integrals)
-                ]
-            )
+            np.array([box_sums(each, people, chosen, part, 1 / SHRINK)[0] for each in integrals])
             for part in (WHOLE, grown(math.sqrt(2)))
         )
         centre, surround = (counts / np.maximum(counts.sum(0), 1) for counts in (inner, outer - inner))
@@ -77,13 +73,10 @@ class Objectness:
             )
             return (whole - core) / np.maximum(area - core_area, 1)
 
-        enclosed, symmetry = _straddling_and_symmetry(
-            basins, np.bincount(basins.ravel()), edges, (people[chosen] / SHRINK).astype(np.int32)
-        )
-        return (
-            np.column_stack([enclosed, along_border(boundaries), along_border(edge_integral) / 255, symmetry])
-            @ self.weights
-        )
+        boxes = (people[chosen] / SHRINK).astype(np.int32)
+        enclosed, symmetry = _straddling_and_symmetry(basins, np.bincount(basins.ravel()), edges, boxes)
+        cues = np.column_stack([enclosed, along_border(boundaries), along_border(edge_integral) / 255, symmetry])
+        return cues @ self.weights
 
 
 @compiled

@@ -55,11 +55,9 @@ def _camera_movement(before: np.ndarray, now: np.ndarray) -> np.ndarray:
         return np.eye(2, 3)
     moved, found, _ = cv2.calcOpticalFlowPyrLK(first, second, corners, None)  # type: ignore[call-overload]
     followed = found.ravel() == 1
-    affine = (
-        cv2.estimateAffine2D(corners[followed], moved[followed], ransacReprojThreshold=1)[0]
-        if followed.sum() >= LEAST_CORNERS
-        else None
-    )
+    if followed.sum() < LEAST_CORNERS:
+        return np.eye(2, 3)
+    affine = cv2.estimateAffine2D(corners[followed], moved[followed], ransacReprojThreshold=1)[0]
     return np.eye(2, 3) if affine is None else affine
 
 

@@ -75,14 +75,8 @@ class GroundPlane:
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
         layout = evidence.layout
         assert layout is not None
-        return _ground_fit(
-            evidence.windows.people,
-            chosen,
-            layout.horizon,
-            layout.camera_height,
-            layout.focal,
-            layout.ground_covariance,
-        )
+        people = evidence.windows.people
+        return _ground_fit(people, chosen, layout.horizon, layout.camera_height, layout.focal, layout.ground_covariance)
 
 
 @compiled
@@ -94,9 +88,7 @@ def _ground_fit(
         height, below_horizon = people[window, 3] - people[window, 1], people[window, 3] - horizon
         least, most = height * camera_height / TALLEST_PERSON, height * camera_height / SHORTEST_PERSON
         lever = height / TALLEST_PERSON
-        variance = (
-            lever * lever * covariance[0, 0] - 2 * lever * focal * covariance[0, 1] + focal * focal * covariance[1, 1]
-        )
+        variance = lever**2 * covariance[0, 0] - 2 * lever * focal * covariance[0, 1] + focal**2 * covariance[1, 1]
         variance += (FEET_SIGMA * height) ** 2 + (SLOPE_SIGMA * focal) ** 2
         scores[index] = -max(least - below_horizon, below_horizon - most, 0.0) / math.sqrt(variance)
     return scores

@@ -1,0 +1,39 @@
+"""Refuse an output that would destroy an input or another output."""
+
+import argparse
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+from scene_nodes.errors import Refusal
+
+FILE_OPTIONS = ("calibration", "mounting", "body_mask", "model", "engine_profile", "cascade", "data", "start")
+PICTURE_FOLDERS = ("", "image_2", "images", "labels", "instances", "depth")
+RESULT_SUFFIXES = (".jsonl", ".mp4", ".avi", ".mkv", ".mov")  # an earlier result in a recording's folder may go
+
+
+def protect_inputs(arguments: argparse.Namespace, outputs: Iterable[Path | None], masks: Path | None = None) -> None:
+    files, folders = _inputs(arguments)
+    written = [path.resolve() for path in outputs if path and str(path) != "-"]
+    for first, second in itertools.permutations([*written, *([masks.resolve()] if masks else [])], 2):
+        if first == second or (first in second.parents and first in written):
+            raise Refusal(f"two outputs would both write {first}")
+    for output in filter(Path.is_file, written):
+        in_recording = not folders.isdisjoint(output.parents) and output.suffix.lower() not in RESULT_SUFFIXES
+        if in_recording or any(map(output.samefile, files)):
+            raise Refusal(f"{output} is part of the input, and would be overwritten")
+    picture_folders = {(folder / part).resolve() for folder in folders for part in PICTURE_FOLDERS}
+    picture_folders |= {file.parent for file in files if file.suffix.lower() == ".png"}
+    if masks and masks.is_dir() and masks.resolve() in picture_folders:
+        raise Refusal(f"masks written to {masks} could overwrite the input's own images: choose another folder")
+
+
+def _inputs(arguments: argparse.Namespace) -> tuple[set[Path], set[Path]]:
+    """The files that are read, and the recording's folders. Links inside a folder lead to more of both."""
+    named = [Path(path) for name in FILE_OPTIONS if (path := getattr(arguments, name, None))]
+    recording = [arguments.input] if hasattr(arguments, "input") else []
+    recording += [
+        path for each in recording for depth in ("*", "*/*") for path in each.glob(depth) if path.is_symlink()
+    ]
+    files = {path.resolve() for path in named + recording if path.is_file()}
+    return files, {path.resolve() for path in recording if path.is_dir()}

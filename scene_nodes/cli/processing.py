@@ -1,0 +1,81 @@
+"""Run a recording through a pipeline and into the files asked for."""
+
+import logging
+import math
+import statistics
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from scene_nodes.camera.overrides import CameraOverrides, NoFocalLength
+from scene_nodes.cli.overlap import ReadAhead, written_behind
+from scene_nodes.cli.progress import FaultLog, progress, usable_frames
+from scene_nodes.errors import Refusal
+from scene_nodes.frame import Frame
+from scene_nodes.pipeline import Pipeline
+from scene_nodes.replay.source import Source
+from scene_nodes.replay.writers import JsonLines, Masks, Video, Writer
+from scene_nodes.scene import Scene
+from scene_nodes.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Outputs(NamedTuple):
+    video: Path | None = None
+    bag: Path | None = None
+    masks: Path | None = None
+    jsonl: Path | None = None
+
+
+def process(source: Source, name: object, settings: Settings, outputs: Outputs, *, stills: bool = False) -> None:
+    frames = _frames_with_a_focal_length(source, name, settings)
+    pipeline, faults = Pipeline(settings, topic=source.topic, stills=stills), FaultLog()
+    statuses: Counter[str] = Counter()
+    times, obstacles = [], 0
+    with ExitStack() as stack:
+        writes = _open_writers(outputs, settings, stack)
+        ahead = stack.enter_context(closing(ReadAhead(frames)))
+        pipeline.after_network = ahead.top_up
+        for frame in stack.enter_context(progress(ahead, source.length)):
+            scene = pipeline(frame)
+            for write in writes:
+                write(scene)
+            faults.add(frame, scene.status.value, scene.reason)
+            statuses[scene.status.value] += 1
+            times.append(scene.timing_ms["total"])
+            obstacles += len(scene.obstacles)
+    counts, median = ", ".join(f"{count} {status}" for status, count in statuses.items()), statistics.median(times)
+    log.info("%d frames (%s), %d obstacles, median %.1f ms a frame", len(times), counts, obstacles, median)
+    if scene.mounting and scene.mounting_source != "given" and not stills:
+        height, pitch = scene.mounting.height, math.degrees(scene.mounting.pitch)
+        log.info("the mounting was %s: height %.2f m, pitch %.1f degrees", scene.mounting_source, height, pitch)
+    written = ", ".join(str(path) for path in outputs if path)
+    log.info("wrote %s", written or "nothing: give --jsonl, --masks, --video or --bag")
+
+
+def _frames_with_a_focal_length(source: Source, name: object, settings: Settings) -> Iterator[Frame]:
+    try:
+        return usable_frames(source, name, CameraOverrides(settings, source.topic).chosen_intrinsics)
+    except NoFocalLength as error:
+        remedy = "Give --calibration FILE, --focal-px F or --hfov-deg A"
+        raise Refusal(f"no focal length, so no range: {error.cause}. {remedy}") from error
+
+
+def _open_writers(outputs: Outputs, settings: Settings, stack: ExitStack) -> list[Callable[[Scene], None]]:
+    writers: list[Writer] = []
+    if outputs.video:
+        writers.append(Video(outputs.video))
+    if outputs.bag:
+        from scene_nodes.replay.bag_writer import BagWriter  # slow to import
+
+        writers.append(BagWriter(outputs.bag, settings))
+    if outputs.masks:
+        writers.append(Masks(outputs.masks))
+    writes = [stack.enter_context(written_behind(stack.enter_context(closing(each)).write)) for each in writers]
+    # It opens last, since it empties its file. It is pure Python, so another thread would only take turns with this.
+    if outputs.jsonl:
+        writes.append(stack.enter_context(closing(JsonLines(outputs.jsonl))).write)
+    return writes

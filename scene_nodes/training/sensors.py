@@ -1,0 +1,30 @@
+"""A picture as another camera might have taken it."""
+
+import math
+
+import cv2
+import numpy as np
+
+DUSK_CHANCE = 0.06
+
+
+def vary_camera(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Another sensor's colour, exposure, sharpness, noise and compression."""
+    saturation = 0.0 if random.random() < 0.08 else random.uniform(0.6, 1.4)
+    mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.114, 0.587, 0.299]] * 3)
+    gains = np.exp(random.normal(0, 0.2) + random.normal(0, 0.05 * (saturation > 0), (3, 1)))
+    dusk = random.random() < DUSK_CHANCE
+    gains *= random.uniform(0.25, 0.6) if dusk else 1
+    haze = random.uniform(-0.04, 0.12) * random.random()
+    curve = haze + (1 - haze) * np.linspace(0, 1, 256) ** math.exp(random.normal(0, 0.25))
+    image = cv2.LUT(cv2.transform(image, gains * mix), (255 * curve).clip(0, 255).astype(np.uint8))
+    chance = random.random(3)
+    if chance[0] < 0.15:
+        image = cv2.GaussianBlur(image, (5, 5), random.uniform(0.5, 1.3))
+    if chance[1] < (0.6 if dusk else 0.12):
+        strength = int(random.integers(3, 14))
+        image = cv2.add(image, random.integers(-strength, strength + 1, image.shape, np.int8), dtype=cv2.CV_8U)
+    if chance[2] < 0.12:
+        encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(25, 80))])[1]
+        image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+    return image
