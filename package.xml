@@ -6,11 +6,14 @@
   <maintainer email="maintainers@example.org">The scene_nodes maintainers</maintainer>
   <license>Not yet chosen for the code. The shipped weights are for non-commercial use: see docs/model-card.md.</license>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>scene_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
@@ -25,6 +28,7 @@
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <export>
