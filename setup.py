@@ -39,7 +39,7 @@ setup(
     extras_require={
         "gpu": ["cuda-bindings", "onnx>=1.14", "pycuda"],
         "report": ["matplotlib"],
-        "train": ["matplotlib", "onnx>=1.14", "safetensors", "timm>=1.0.8", "torch>=2.4"],
+        "train": ["matplotlib", "onnx>=1.14", "safetensors", "timm>=1.0.8", "torch>=2.5"],
         "teachers": ["torchvision", "transformers"],
         "dev": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
