@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import importlib.metadata
 import importlib.util
 import os
 import tempfile
@@ -11,7 +12,6 @@ from typing import NamedTuple
 from scene_nodes.cli.options import Commands, add_command
 from scene_nodes.errors import Refusal
 
-GPU_EXTRA = "in the project's folder, run pip install '.[gpu]' with CUDA's nvcc on the PATH"
 ROS_PACKAGES = {
     "rclpy": "source /opt/ros/<distro>/setup.bash",
     "scene_msgs": "run colcon build in ros2_ws, then source its install/setup.bash",
@@ -50,17 +50,23 @@ def _module(name: str, remedy: str, *, fatal: bool = False) -> Finding:
     return Finding(name, getattr(module, "__version__", "installed"))
 
 
+def _pip(packages: str) -> str:
+    """numpy is held where it is, since ROS's and JetPack's own modules are built against it."""
+    return f"pip install {packages} numpy=={importlib.metadata.version('numpy')}"
+
+
 def _cpu_path() -> Iterator[Finding]:
     remedy = "install OpenCV 4: python3-opencv from apt beside ROS, or else pip install 'opencv-python-headless<5'"
     opencv = _module("cv2", remedy, fatal=True)
     if not opencv.fatal and not hasattr(importlib.import_module("cv2"), "HOGDescriptor"):
         opencv = Finding("", f"{opencv.found} has no HOG people model", remedy, fatal=True)
     yield opencv._replace(part="OpenCV")
-    yield from (_module(name, f"pip install {name}", fatal=True) for name in ("numba", "onnxruntime"))
+    yield _module("numba", _pip("numba"), fatal=True)
+    yield _module("onnxruntime", "pip install --no-deps onnxruntime", fatal=True)
 
 
 def _gpu_path() -> Iterator[Finding]:
-    yield (pycuda := _module("pycuda.driver", GPU_EXTRA))
+    yield (pycuda := _module("pycuda.driver", f"with NVIDIA's driver installed and nvcc on the PATH, {_pip('pycuda')}"))
     if pycuda.remedy:
         yield Finding("GPU", "not looked for", "mend pycuda first. Until then the network runs on the CPU")
     else:
@@ -70,7 +76,7 @@ def _gpu_path() -> Iterator[Finding]:
     yield tensorrt._replace(
         part="TensorRT", remedy="use TensorRT 10 or later (JetPack 6.1)" if too_old else tensorrt.remedy
     )
-    yield _module("onnx", GPU_EXTRA)
+    yield _module("onnx", _pip("onnx sympy"))
     yield _module("cuda.bindings", "for CUDA graphs, pip install the cuda-bindings of your CUDA's major version")
 
 
