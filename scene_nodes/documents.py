@@ -24,11 +24,12 @@ def read_text(path: Path, largest_bytes: int = LARGEST_BYTES) -> str:
     try:
         if path.stat().st_size > largest_bytes:
             raise Refusal(f"{path} is over the limit of {largest_bytes:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")  # a comment may be in any code page
     except OSError as error:
         raise Refusal(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise Refusal(f"{path} is not UTF-8 text") from error
+    if "\0" in text:
+        raise Refusal(f"{path} is not UTF-8 text: it is binary or UTF-16")
+    return text
 
 
 def parse_yaml_mapping(text: str) -> dict[str, Any]:
@@ -54,7 +55,7 @@ def read_versioned_yaml(path: Path, kind: str, version: int, keys: tuple[str, ..
     text = read_text(path)
     try:
         document = parse_yaml_mapping(text)
-        if (found := document.pop("format", version)) != version:
+        if str(found := document.pop("format", version)) != str(version):
             raise Refusal(f"its format is {found}, and this release reads {version}")
         if unknown := [key for key in document if key not in keys]:
             raise Refusal(f"it has the unknown key {unknown[0]!r}; known: {', '.join(keys)}")

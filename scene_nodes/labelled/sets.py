@@ -105,9 +105,12 @@ def _images_by_name(folder: Path) -> dict[str, Path]:
 
 
 def _read_table(path: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:
-    lines = read_text(path, LARGEST_TABLE_BYTES).splitlines()
-    table = csv.DictReader(lines, restval="")
-    table.fieldnames = [name.strip().lower() for name in table.fieldnames or ()]
-    if missing := [column for column in columns if column not in table.fieldnames]:
-        raise Refusal(f"{path} has no column {', '.join(missing)}: it must be comma-separated, with its header first")
-    return [row for row in table if row[columns[0]].strip()]
+    lines = read_text(path, LARGEST_TABLE_BYTES).strip().splitlines()
+    try:
+        table = csv.DictReader(lines, restval="", delimiter=csv.Sniffer().sniff("".join(lines[:1]), ",;\t").delimiter)
+        table.fieldnames = [name.strip().lower() for name in table.fieldnames or ()]
+        if missing := [column for column in columns if column not in table.fieldnames]:
+            raise Refusal(f"{path} has no column {', '.join(missing)} in its first line")
+        return [row for row in table if row[columns[0]].strip()]
+    except csv.Error as error:
+        raise Refusal(f"{path} is no table with the columns {', '.join(columns)} in its first line: {error}") from error

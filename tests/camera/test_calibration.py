@@ -14,6 +14,7 @@ EXAMPLES = ROOT / "calibration"
 SAVED_AS = {
     "clean": lambda data: data,
     "by Windows": lambda data: b"\xef\xbb\xbf" + data.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"),
+    "with a comment in Windows-1252": lambda data: data + (b"\n<!-- \xe9 -->" if b"<?xml" in data else b"\n# \xe9\n"),
     "by an editor": lambda data: b"\n" + data.replace(b"\r\n", b"\n").replace(b"\n", b"  \n") + b"\n\n",
 }
 
@@ -73,6 +74,12 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.yaml").write_text(text)
     with pytest.raises(Refusal, match=rf"bad\.yaml.*{cause}"):
         read_calibration(tmp_path / "bad.yaml")
+
+
+def test_utf_16_is_refused_by_name(tmp_path):
+    (tmp_path / "echo.yaml").write_text((EXAMPLES / "usb_720p.yaml").read_text(), "utf-16")
+    with pytest.raises(Refusal, match="UTF-16"):
+        read_calibration(tmp_path / "echo.yaml")
 
 
 def test_a_misspelt_mounting_key_is_refused(tmp_path):
