@@ -1,5 +1,7 @@
 # `make demo` and `make test` each set up what they need, inside this folder.
 SHELL := bash
+export ORT_DISABLE_TELEMETRY := 1
+export YOLO_OFFLINE := true
 PYTHON ?= python3
 DATA ?= ../shared/data
 DRIVE ?= $(DATA)/clips/kitti_0005

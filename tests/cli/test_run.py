@@ -1,3 +1,4 @@
+import os
 import json
 import shutil
 import signal
@@ -129,6 +130,13 @@ def test_a_refusal_names_its_cause_and_changes_nothing(drive, arguments, cause, 
 def test_a_full_disk_is_a_refusal(drive, capsys):
     assert cli("run", drive, "--jsonl", "/dev/full") == 2
     assert "No space left" in capsys.readouterr().err
+
+
+def test_onnx_runtime_keeps_no_device_id_and_queues_no_telemetry(drive, tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")}
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([*COMMAND, "run", drive, "--backend", "onnxruntime"], env=environment, check=True)
+    assert list(tmp_path.rglob("*onnxruntime*")) == []
 
 
 def test_a_disk_that_fills_leaves_a_video_that_opens(frames, tmp_path, monkeypatch, capsys):
