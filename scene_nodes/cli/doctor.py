@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.metadata
 import importlib.util
 import os
 import tempfile
@@ -52,7 +51,7 @@ def _module(name: str, remedy: str, *, fatal: bool = False) -> Finding:
 
 def _pip(packages: str) -> str:
     """numpy is held where it is, since ROS's and JetPack's own modules are built against it."""
-    return f"pip install {packages} numpy=={importlib.metadata.version('numpy')}"
+    return f"pip install {packages} numpy=={importlib.import_module('numpy').__version__}"
 
 
 def _cpu_path() -> Iterator[Finding]:

@@ -1,6 +1,9 @@
 """scene-nodes run and scene-nodes demo."""
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from scene_nodes.cli.options import Commands, add_command, add_input, add_settings, settings_from
@@ -36,11 +39,23 @@ def _demo(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from scene_nodes.cli.processing import Outputs, process
-    from scene_nodes.replay.sources import open_source
+    with _collector_paused():
+        from scene_nodes.cli.processing import Outputs, process
+        from scene_nodes.replay.sources import open_source
 
     settings = settings_from(arguments)
     protect_inputs(arguments, (arguments.jsonl, arguments.video, arguments.bag), arguments.masks)
     source = open_source(arguments.input, arguments.topic, settings, settings.pixel_budget)
     outputs = Outputs(arguments.video, arguments.bag, arguments.masks, arguments.jsonl)
     process(source, arguments.input, settings, outputs, stills=arguments.stills)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing makes many objects and no garbage. Collecting among them took a fifth of the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

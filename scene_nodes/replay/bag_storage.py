@@ -16,21 +16,12 @@ from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
 
 from scene_nodes.errors import Refusal
-from scene_nodes.files import natural_order
 from scene_nodes.replay.bag_record import Record, full_type_name
 from scene_nodes.replay.unindexed import has_unmerged_log, mcap_records, ros1_records, sqlite_records
-
-SUFFIXES = (".bag", ".bag.active", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
 
 Topics = Counter[tuple[str, str]]  # how many messages each topic and type has
 
 log = logging.getLogger(__name__)
-
-
-def storage_files(path: Path) -> list[Path]:
-    """The files of a bag, in order; none if it is no bag."""
-    files = sorted(path.iterdir(), key=natural_order) if path.is_dir() else [path]
-    return [file for file in files if file.name.lower().endswith(SUFFIXES) and not file.name.startswith("._")]
 
 
 def topics_by_file(files: list[Path]) -> dict[Path, Topics]:

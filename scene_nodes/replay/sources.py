@@ -5,11 +5,12 @@ from pathlib import Path
 from scene_nodes.camera.image_files import IMAGE_SUFFIXES
 from scene_nodes.demo.drive import FRAMES, drive
 from scene_nodes.errors import Refusal
-from scene_nodes.replay.bag_source import open_bag
-from scene_nodes.replay.bag_storage import storage_files
+from scene_nodes.files import natural_order
 from scene_nodes.replay.picture_sources import open_folder, open_images, open_video
 from scene_nodes.replay.source import Source
 from scene_nodes.settings import Settings
+
+BAG_SUFFIXES = (".bag", ".bag.active", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
 
 
 def open_source(
@@ -21,7 +22,9 @@ def open_source(
     """
     if not path.exists():
         raise Refusal(f"{path} does not exist")
-    if files := storage_files(path):
+    if files := _bag_files(path):
+        from scene_nodes.replay.bag_source import open_bag  # slow to import
+
         return open_bag(path, files, topic, settings or Settings(), least_pixels)
     if topic:
         raise Refusal(f"{path} is not a bag, so it has no topic {topic}")
@@ -32,3 +35,9 @@ def open_source(
 
 def open_demo() -> Source:
     return Source((frame for frame, _ in drive()), FRAMES)
+
+
+def _bag_files(path: Path) -> list[Path]:
+    """In order; none if it is no bag."""
+    files = sorted(path.iterdir(), key=natural_order) if path.is_dir() else [path]
+    return [file for file in files if file.name.lower().endswith(BAG_SUFFIXES) and not file.name.startswith("._")]
