@@ -5,6 +5,7 @@ import logging
 import random
 import re
 import resource
+import shutil
 import sys
 import time
 import traceback
@@ -14,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
-from rosbags.rosbag2 import StoragePlugin
+from rosbags.rosbag2 import CompressionMode, StoragePlugin
 
 from scene_nodes.camera.calibration_files import read_calibration
 from scene_nodes.camera.image_files import read_image
@@ -27,24 +28,10 @@ from scene_nodes.network.gpu.engine_profile import read_engine_profile
 from scene_nodes.pedestrians.gate import SHIPPED_FOLDER, read_gate
 from scene_nodes.replay.sources import open_source
 from tests.replay.bags import write_drive
+from tests.support import write_kitti_folder
 
 MOST_BYTES, MOST_SECONDS = 4 << 30, 2.0
-TOKENS = [
-    b"",
-    b"-1",
-    b"0",
-    b"1e999",
-    b".nan",
-    b".inf",
-    b"[]",
-    b"{}",
-    b"null",
-    b"true",
-    b"9" * 5000,
-    b"2001-13-45",
-    b"*a",
-    b"\xff" * 4,
-]
+TOKENS = [b"", b"9" * 5000, b"\xff" * 4, *b"-1 0 1e999 .nan .inf [] {} null true 2001-13-45 *a".split()]
 
 
 def seeds(data: Path, scratch: Path) -> dict[Path, Callable[[Path], object]]:
@@ -52,6 +39,8 @@ def seeds(data: Path, scratch: Path) -> dict[Path, Callable[[Path], object]]:
     bags = [
         next(write_drive(scratch / kind.name, frames, storage=kind).glob(f"{kind.name}*")) for kind in StoragePlugin
     ]
+    packed = write_drive(scratch / "packed", frames, compression=CompressionMode.STORAGE)
+    drive_folder = write_kitti_folder(scratch / "drive", frames)
     for suffix in (".jpg", ".png", ".bmp", ".webp", ".tif", ".ppm"):
         cv2.imwrite(str(scratch / f"image{suffix}"), frames[0].bgr)
     groups = [
@@ -61,10 +50,16 @@ def seeds(data: Path, scratch: Path) -> dict[Path, Callable[[Path], object]]:
         ([SHIPPED_FOLDER / "scene.json"], lambda path: read_gate(str(path))),
         ([min((data / "clips" / "kitti_0005" / "label_2").iterdir())], read_kitti_objects),
         (scratch.glob("image.*"), read_image),
-        (bags, lambda path: list(open_source(path).frames)),
+        ([drive_folder / "timestamps.txt"], lambda path: _with_stamps(drive_folder, path)),
+        ([*bags, *packed.glob("*.mcap")], lambda path: list(open_source(path).frames)),
         ([data / "bags" / "davis_mono.bag"], lambda path: list(open_source(path, "/dvs/image_raw").frames)),
     ]
     return {path: read for paths, read in groups for path in paths}
+
+
+def _with_stamps(folder: Path, stamps: Path) -> list[float | None]:
+    shutil.copy(stamps, folder / "timestamps.txt")
+    return [frame.stamp for frame in open_source(folder).frames]
 
 
 def damaged(data: bytes, chance: random.Random) -> bytes:

@@ -60,16 +60,12 @@ def added_by_hog(data: Path, split: str) -> None:
             match_obstacles(obstacles, example.objects or [], "people", RULES[example.object_source])[1]
             for obstacles in ([each for each in scene.obstacles if "network" in each.sources], scene.obstacles)
         )
-        counts.update(
-            {
-                "frames": 1,
-                "labelled people": own.labels,
-                "found by the network": len(own.right),
-                "HOG adds": len(both.right) - len(own.right),
-                "the network's false alarms": len(own.wrong),
-                "HOG adds false": len(both.wrong) - len(own.wrong),
-            }
-        )
+        counts["frames"] += 1
+        counts["labelled people"] += own.labels
+        counts["found by the network"] += len(own.right)
+        counts["HOG adds"] += len(both.right) - len(own.right)
+        counts["the network's false alarms"] += len(own.wrong)
+        counts["HOG adds false"] += len(both.wrong) - len(own.wrong)
     print_table("set", rows)
 
 

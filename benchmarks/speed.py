@@ -57,9 +57,8 @@ def forward_pass(path: Path, image: np.ndarray | None = None) -> Callable[[], ob
 def int8_pass(path: Path, scratch: Path) -> Callable[[], object]:
     """Through the quantiser that ours goes through, on every operator or on the convolutions, whichever is faster."""
     model, passes = onnx.load(path), []
-    sample = np.random.default_rng(0).random(
-        [side.dim_value for side in model.graph.input[0].type.tensor_type.shape.dim], np.float32
-    )
+    shape = [side.dim_value for side in model.graph.input[0].type.tensor_type.shape.dim]
+    sample = np.random.default_rng(0).random(shape, np.float32)
     for nodes in (list(model.graph.node), [node for node in model.graph.node if node.op_type == "Conv"]):
         onnx.save(quantised(model, nodes, [sample], {}, activation_type=QuantType.QUInt8), scratch / path.name)
         passes.append(forward_pass(scratch / path.name))
@@ -140,14 +139,13 @@ def by_input(scenery: dict[str, Path], scratch: Path, count: int = 100) -> None:
     rows = {}
     for (name, recording), size in itertools.product(scenery.items(), SIZES):
         frames: list[Frame] = list(itertools.islice(back_and_forth(resized(recording, size)), count))
-        row = rows["{} {}x{}".format(name, *size)] = {
-            "Python ms": stage_medians(list(map(Pipeline(OURS), frames)))["total"]
-        }
+        python_ms = stage_medians(list(map(Pipeline(OURS), frames)))["total"]
         (folder := scratch / f"{name}{size[0]}").mkdir()
         for frame in frames:
             cv2.imwrite(str(folder / f"{frame.name}.jpg"), frame.bgr)
         whole, first = (command_seconds(path, "--hfov-deg", HFOV_DEG) for path in (folder, folder / "0.jpg"))
-        row["`run` on JPEGs, ms"] = 1000 * (whole - first) / (count - 1)
+        command_ms = 1000 * (whole - first) / (count - 1)
+        rows["{} {}x{}".format(name, *size)] = {"Python ms": python_ms, "`run` on JPEGs, ms": command_ms}
     print_table("input", rows)
 
 

@@ -9,6 +9,8 @@ from scene_nodes.errors import Refusal
 
 LARGEST_BYTES = 1_000_000
 DEEPEST_NESTING = 20
+MOST_VALUES = 50_000
+MOST_ALIASES = 16  # each can multiply what the others stand for
 
 
 class _Loader(yaml.SafeLoader):
@@ -35,19 +37,26 @@ def read_text(path: Path, largest_bytes: int = LARGEST_BYTES) -> str:
 def parse_yaml_mapping(text: str) -> dict[str, Any]:
     """The first document."""
     try:
-        depth = 0
-        for event in yaml.parse(text, _Loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > DEEPEST_NESTING:
-                raise Refusal(f"it nests deeper than {DEEPEST_NESTING} levels")
-            if isinstance(event, yaml.DocumentEndEvent):
-                break
+        _check_limits(text)
         document = next(yaml.load_all(text, _Loader), None)
     except (yaml.YAMLError, ValueError) as error:  # the second for an impossible date or number
         raise Refusal(f"it is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(document, dict):
         raise Refusal("it holds no keys and values")
     return {str(key): value for key, value in document.items()}
+
+
+def _check_limits(text: str) -> None:
+    depth = aliases = 0
+    for count, event in enumerate(yaml.parse(text, _Loader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > DEEPEST_NESTING:
+            raise Refusal(f"it nests deeper than {DEEPEST_NESTING} levels")
+        if count > MOST_VALUES or aliases > MOST_ALIASES:
+            raise Refusal(f"it is over the limit of {MOST_VALUES:,} values or {MOST_ALIASES} aliases")
+        if isinstance(event, yaml.DocumentEndEvent):
+            break
 
 
 def read_versioned_yaml(path: Path, kind: str, version: int, keys: tuple[str, ...]) -> dict[str, Any]:

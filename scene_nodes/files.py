@@ -25,7 +25,7 @@ def check_room(path: Path, least_bytes: int) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """A name to write to, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}-{path.name}")
+    partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield partial
         os.replace(partial, path)

@@ -33,9 +33,9 @@ def read_calibration(path: Path, camera: str | None = None) -> Calibration:
             raise Refusal("it is empty")
         if text.startswith("<"):
             return _from_fields(_xml_fields(text))
-        if re.search(r"^\s*(P\d|P_rect_\d\d)\s*:", text, re.MULTILINE):
+        if re.search(r"^[ \t]*(P\d|P_rect_\d\d)[ \t]*:", text, re.MULTILINE):
             return _from_kitti(text, camera)
-        if re.search(r"^\s*\[image\]", text, re.MULTILINE):
+        if re.search(r"^[ \t]*\[image\]", text, re.MULTILINE):
             return _from_fields(_ini_fields(text))
         document = parse_yaml_mapping(re.sub(r"\A%YAML:.*", "", text))  # OpenCV's header is not YAML's
         if cameras := [key for key in document if re.fullmatch(r"cam\d+", key)]:

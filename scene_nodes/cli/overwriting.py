@@ -32,6 +32,7 @@ def _inputs(arguments: argparse.Namespace) -> tuple[set[Path], set[Path]]:
     """The files that are read, and the recording's folders. Links inside a folder lead to more of both."""
     named = [Path(path) for name in FILE_OPTIONS if (path := getattr(arguments, name, None))]
     recording = [arguments.input] if hasattr(arguments, "input") else []
+    recording += [each.parent for each in recording if each.name == "metadata.yaml"]
     recording += [
         path for each in recording for depth in ("*", "*/*") for path in each.glob(depth) if path.is_symlink()
     ]

@@ -9,8 +9,7 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from scene_nodes.errors import Refusal
-
-LARGEST_MESSAGE_BYTES = 400_000_000
+from scene_nodes.replay.compression import unpacked
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Record:
         try:
             data = self.data
             if not self.is_ros1 and bytes(data[:4]) == zstandard.FRAME_HEADER:
-                data = zstandard.ZstdDecompressor().stream_reader(data).read(LARGEST_MESSAGE_BYTES)
+                data = unpacked("zstd", data)
             store = _types(self.is_ros1)
             return (store.deserialize_ros1 if self.is_ros1 else store.deserialize_cdr)(data, self.type_name)
         except Exception as error:  # damaged bytes fail anywhere in the generated decoder

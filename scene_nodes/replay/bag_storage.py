@@ -7,16 +7,18 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import zstandard
 from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
+from rosbags.rosbag1.reader import decompressors
 
 from scene_nodes.errors import Refusal
 from scene_nodes.replay.bag_record import Record, full_type_name
+from scene_nodes.replay.compression import unpack_file, unpacked
 from scene_nodes.replay.unindexed import has_unmerged_log, mcap_records, ros1_records, sqlite_records
 
 Topics = Counter[tuple[str, str]]  # how many messages each topic and type has
@@ -47,7 +49,7 @@ def _list_topics(path: Path) -> Topics:
     """From the file's index, or else by reading as much of it as there is."""
     topics: Topics = Counter()
     try:
-        with _unpacked(path) as file:
+        with _plain_file(path) as file:
             if indexed := _indexed_topics(file):
                 return indexed
             for record in _records_in_file_order(file):
@@ -61,24 +63,23 @@ def _list_topics(path: Path) -> Topics:
 def read_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
     """As many as the file holds: a recording that was cut short ends with a warning."""
     try:
-        with _unpacked(path) as file:
+        with _plain_file(path) as file:
             if _kind(file) != ".mcap" and _indexed_topics(file):
                 yield from _rosbags_records(file, topics)
             else:
                 yield from (record for record in _records_in_file_order(file) if record.topic in topics)
     except Exception as error:
-        log.warning("%s is cut short or damaged (%s); the messages before that point are used", path, _cause(error))
+        log.warning("%s is cut short or damaged (%s); the messages that can be read are used", path, _cause(error))
 
 
 @contextmanager
-def _unpacked(path: Path) -> Iterator[Path]:
+def _plain_file(path: Path) -> Iterator[Path]:
     if path.suffix != ".zstd":
         yield path
         return
     with TemporaryDirectory() as folder:
-        with path.open("rb") as packed, Path(folder, path.stem).open("wb") as plain:
-            zstandard.ZstdDecompressor().copy_stream(packed, plain)
-        yield Path(folder, path.stem)
+        unpack_file(path, plain := Path(folder, path.stem))
+        yield plain
 
 
 def _kind(path: Path) -> str:
@@ -115,9 +116,17 @@ def _rosbags_reader(path: Path) -> Any:
 
 def _rosbags_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
     with _rosbags_reader(path) as reader:
+        if _kind(path) == ".bag":
+            _limit_unpacking(reader)
         if wanted := [connection for connection in reader.connections if connection.topic in topics]:
             for connection, _, data in reader.messages(wanted):
                 yield Record(connection.topic, full_type_name(connection.msgtype), data, _kind(path) == ".bag")
+
+
+def _limit_unpacking(reader: rosbag1.Reader) -> None:
+    limited = {unlimited: partial(unpacked, name) for name, unlimited in decompressors.items()}
+    for place, chunk in reader.chunks.items():
+        reader.chunks[place] = chunk._replace(decompressor=limited[chunk.decompressor])
 
 
 def _records_in_file_order(path: Path) -> Iterator[Record]:

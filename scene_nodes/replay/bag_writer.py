@@ -68,9 +68,10 @@ class BagWriter:
 
     def _write(self, topic: str, type_name: str, fields: Fields, *qos: Qos) -> None:
         if self._writer is None:
-            self._writer = Writer(self._folder, version=8, storage_plugin=StoragePlugin.MCAP)
-            self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-            self._writer.open()
+            writer = Writer(self._folder, version=8, storage_plugin=StoragePlugin.MCAP)
+            writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+            writer.open()
+            self._writer = writer
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
                 topic, type_name, typestore=type_store(), offered_qos_profiles=qos

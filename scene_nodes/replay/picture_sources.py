@@ -18,6 +18,7 @@ from scene_nodes.replay.source import Source
 
 LARGEST_TIMESTAMPS_BYTES = 100_000_000
 LATEST_STAMP_SECONDS = 2**31  # a ROS stamp's limit, which times in smaller units are past
+MOST_BROKEN_IN_A_ROW = 30  # OpenCV does not tell a broken frame from the end
 TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays any text file, as a terminal would show it
 
 log = logging.getLogger(__name__)
@@ -89,10 +90,16 @@ def open_video(path: Path) -> Source:
     length = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
 
     def frames() -> Iterator[Frame]:
-        number = 0
-        while (image := capture.read()[1]) is not None:
-            yield Frame(image, stamp_ns=round(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 * NANOSECONDS), name=number)
-            number += 1
+        number = broken = 0
+        while broken <= MOST_BROKEN_IN_A_ROW:
+            if (image := capture.read()[1]) is None:
+                broken += 1
+                continue
+            for lost in range(number, number + broken):
+                yield Frame(None, name=lost, fault=f"{path}: the frame cannot be decoded")
+            stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 * NANOSECONDS)
+            yield Frame(image, stamp_ns=stamp_ns, name=number + broken)
+            number, broken = number + broken + 1, 0
         if 0 < number < 0.9 * length:
             log.warning("%s ends after %d frames, though its header promises %d", path, number, length)
 

@@ -39,5 +39,6 @@ def open_demo() -> Source:
 
 def _bag_files(path: Path) -> list[Path]:
     """In order; none if it is no bag."""
+    path = path.parent if path.name == "metadata.yaml" else path
     files = sorted(path.iterdir(), key=natural_order) if path.is_dir() else [path]
     return [file for file in files if file.name.lower().endswith(BAG_SUFFIXES) and not file.name.startswith("._")]

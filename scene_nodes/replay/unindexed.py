@@ -3,30 +3,56 @@
 Each reader yields what is whole, and then raises if the file ends early.
 """
 
-import bz2
 import io
 import itertools
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import lz4.frame
-from mcap.reader import NonSeekingReader
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
 
-from scene_nodes.replay.bag_record import LARGEST_MESSAGE_BYTES, Record, full_type_name
+from scene_nodes.errors import Refusal
+from scene_nodes.replay.bag_record import Record, full_type_name
+from scene_nodes.replay.compression import LARGEST_RECORD_BYTES, unpacked
 
 ROS1_MAGIC = b"#ROSBAG V2.0\n"
 ROS1_MESSAGE, ROS1_CHUNK, ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
-ROS1_CODECS: dict[bytes, Any] = {b"bz2": bz2.open, b"lz4": lz4.frame.open}
 
 
 def mcap_records(path: Path) -> Iterator[Record]:
+    type_names: dict[int, str] = {}
+    channels: dict[int, Channel] = {}
     with path.open("rb") as file:
-        for schema, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
-            type_name = full_type_name(schema.name) if schema else ""
-            yield Record(channel.topic, type_name, message.data, channel.message_encoding == "ros1")
+        for entry in _mcap_entries(file):
+            if isinstance(entry, Schema):
+                type_names[entry.id] = full_type_name(entry.name)
+            elif isinstance(entry, Channel):
+                channels[entry.id] = entry
+            elif isinstance(entry, Message) and (channel := channels.get(entry.channel_id)):
+                type_name = type_names.get(channel.schema_id, "")
+                yield Record(channel.topic, type_name, entry.data, channel.message_encoding == "ros1")
+
+
+def _mcap_entries(file: Any) -> Iterator[McapRecord]:
+    """With chunks opened. A damaged one costs only itself, and its error is raised last."""
+    damage = None
+    for entry in StreamReader(file, emit_chunks=True, record_size_limit=LARGEST_RECORD_BYTES).records:
+        if not isinstance(entry, Chunk):
+            yield entry
+            continue
+        try:
+            plain = replace(entry, compression="", data=unpacked(entry.compression, entry.data))
+            yield from breakup_chunk(plain, validate_crc=True)
+        except Refusal:
+            raise
+        except Exception as error:  # each codec has errors of its own
+            damage = error
+    if damage:
+        raise damage
 
 
 def has_unmerged_log(path: Path) -> bool:
@@ -74,9 +100,8 @@ def _ros1_entries(file: Any, *, in_chunk: bool = False) -> Iterator[tuple[dict[b
         elif header[b"compression"] == b"none":
             file.read(4)  # its records follow in place, and the last chunk's length was never filled in
         else:
-            yield from _ros1_entries(
-                ROS1_CODECS[header[b"compression"]](io.BytesIO(_block(file) or b"")), in_chunk=True
-            )
+            chunk = unpacked(header[b"compression"].decode(), _block(file) or b"")
+            yield from _ros1_entries(io.BytesIO(chunk), in_chunk=True)
 
 
 def _fields(block: bytes) -> dict[bytes, bytes]:
@@ -90,6 +115,6 @@ def _block(file: Any) -> bytes | None:
     if not (prefix := file.read(4)):
         return None
     length = int.from_bytes(prefix, "little")
-    if length > LARGEST_MESSAGE_BYTES or len(block := file.read(length)) < length:
+    if length > LARGEST_RECORD_BYTES or len(block := file.read(length)) < length:
         raise EOFError("a record is not whole")
     return block

@@ -62,6 +62,9 @@ def test_the_shipped_examples_read():
     [
         ("camera_matrix: " + "[" * 5000, "nests deeper"),
         ("#" * 2_000_000, "over the limit"),
+        ("k: [" + "1," * 400_000 + "]", "50,000 values"),
+        ("a: &a [1]\nb: &b [" + "*a," * 9 + "]\ndistortion_model: [" + "*b," * 9 + "]", "16 aliases"),
+        ("a: 1" + "\n" * 300_000 + "b: 2", "no camera matrix"),
         ("k: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
         ("k: [.nan, 0, 1, 0, 1, 1, 0, 0, 1]", "not finite"),

@@ -94,6 +94,19 @@ def test_a_text_file_is_no_video(tmp_path, capsys):
     assert "not a bag, an image or a video" in capsys.readouterr().err
 
 
+def test_a_broken_frame_of_a_video_costs_only_itself(frames, tmp_path):
+    video = cv2.VideoWriter(str(path := tmp_path / "dashcam.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (1152, 480))
+    for frame in frames[:6]:
+        video.write(frame.image)
+    video.release()
+    parts = path.read_bytes().split(start_of_image := b"\xff\xd8\xff")
+    parts[3] = bytes(2000) + parts[3][2000:]
+    path.write_bytes(start_of_image.join(parts))
+    read = list(open_source(path).frames)
+    assert [each.image is not None for each in read] == [True, True, False, True, True, True]
+    assert (read[-1].name, read[-1].stamp) == (5, 0.5)
+
+
 def test_masks_do_not_overwrite_the_images_that_links_lead_to(drive, tmp_path, capsys):
     (tmp_path / "000000.png").symlink_to(drive / "image_2" / "000000.png")
     assert cli("run", tmp_path, "--hfov-deg", 60, "--masks", drive / "image_2") == 2
@@ -116,6 +129,7 @@ def test_a_focal_length_that_disagrees_with_the_inputs_is_used_with_a_warning(dr
         ([".", "--masks", "image_2"], "overwrite the input"),
         ([".", "--jsonl", "timestamps.txt"], "part of the input"),
         ([".", "--bag", "calib"], "never written over"),
+        ([".", "--bag", "timestamps.txt/bag"], "Not a directory"),
         ([".", "--bag", "out", "--jsonl", "out/records.jsonl"], "two outputs"),
     ],
 )

@@ -12,6 +12,7 @@ from rosbags.rosbag2 import CompressionMode, StoragePlugin
 from rosbags.typesys import Stores, get_typestore
 
 from scene_nodes.errors import Refusal
+from scene_nodes.replay import compression as limits
 from scene_nodes.replay.sources import open_source
 from tests.replay.bags import camera_messages, write_bag, write_drive
 from tests.support import DATA, cli, needs_data, read_records
@@ -32,6 +33,7 @@ def assert_holds(path, frames):
 def test_a_bag_gives_its_frames_with_or_without_its_metadata(tmp_path, frames, storage, compression):
     bag = write_drive(tmp_path / "bag", frames[:3], storage=storage, compression=compression)
     assert_holds(bag, frames[:3])
+    assert_holds(bag / "metadata.yaml", frames[:3])
     (bag / "metadata.yaml").unlink()
     assert_holds(bag, frames[:3])
 
@@ -39,9 +41,8 @@ def test_a_bag_gives_its_frames_with_or_without_its_metadata(tmp_path, frames, s
 def test_a_split_bag_is_read_in_order(tmp_path, frames):
     (tmp_path / "split").mkdir()
     for number, part in ((2, frames[:2]), (10, frames[2:4])):
-        next(write_drive(tmp_path / str(number), part).glob("*.mcap")).rename(
-            tmp_path / "split" / f"drive_{number}.mcap"
-        )
+        (file,) = write_drive(tmp_path / str(number), part).glob("*.mcap")
+        file.rename(tmp_path / "split" / f"drive_{number}.mcap")
     assert_holds(tmp_path / "split", frames[:4])
 
 
@@ -73,6 +74,24 @@ def test_a_recording_cut_by_a_power_loss_gives_what_it_holds(tmp_path, frames, s
     assert "cut short" in caplog.text and file.read_bytes() == cut
 
 
+def test_a_damaged_chunk_costs_only_its_own_frames(tmp_path, frames, caplog):
+    (file,) = write_drive(tmp_path / "bag", frames[:8], compression=CompressionMode.STORAGE).glob("*.mcap")
+    with file.open("r+b") as damaged:
+        damaged.seek(file.stat().st_size * 45 // 100)
+        damaged.write(bytes(8192))
+    stamps = [each.stamp_ns for each in open_source(file).frames]
+    assert len(stamps) == 7 and stamps[-1] == frames[7].stamp_ns and "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("compression", [CompressionMode.FILE, CompressionMode.MESSAGE, CompressionMode.STORAGE])
+def test_what_unpacks_past_the_limit_is_refused(tmp_path, frames, compression, monkeypatch, capsys, caplog):
+    monkeypatch.setattr(limits, "LARGEST_RECORD_BYTES", 100_000)
+    bag = write_drive(tmp_path / "bag", [replace(frames[0], image=frames[0].image * 0)] * 20, compression=compression)
+    monkeypatch.setattr(limits, "LARGEST_EXPANSION", 10)
+    assert cli("run", bag) == 2
+    assert "unpacks to over the limit" in capsys.readouterr().err + caplog.text
+
+
 def test_messages_left_in_sqlites_log_are_read(tmp_path, frames):
     (file,) = write_drive(tmp_path / "bag", frames[:2], storage=StoragePlugin.SQLITE3).glob("*.db3")
     with closing(sqlite3.connect(file, isolation_level=None)) as recorder:
@@ -85,7 +104,7 @@ def test_messages_left_in_sqlites_log_are_read(tmp_path, frames):
 
 
 @pytest.mark.parametrize("compression", [None, *rosbag1.Writer.CompressionFormat])
-def test_a_ros1_bag_with_no_index_gives_what_it_holds(tmp_path, compression, caplog):
+def test_a_ros1_bag_unpacks_within_limits_and_needs_no_index(tmp_path, compression, caplog, monkeypatch):
     store, writer = get_typestore(Stores.ROS1_NOETIC), rosbag1.Writer(path := tmp_path / "drive.bag.active")
     header = store.types["std_msgs/msg/Header"](0, store.types["builtin_interfaces/msg/Time"](1, 0), "camera")
     images = np.random.default_rng(0).integers(0, 256, (6, 1100, 1000), np.uint8)  # a chunk each
@@ -96,6 +115,10 @@ def test_a_ros1_bag_with_no_index_gives_what_it_holds(tmp_path, compression, cap
         for number, image in enumerate(images):
             message = store.types[connection.msgtype](header, 1100, 1000, "mono8", 0, 1000, image.ravel())
             writer.write(connection, number, store.serialize_ros1(message, connection.msgtype))
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "LARGEST_RECORD_BYTES", 100_000)
+        assert len(list(open_source(path).frames)) == (0 if compression else 6)
+    caplog.clear()
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     np.testing.assert_array_equal([frame.image[..., 0] for frame in open_source(path).frames], images[:3])
     assert "cut short" in caplog.text
