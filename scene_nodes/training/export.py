@@ -30,7 +30,8 @@ class Deployed(nn.Module):
         size = cues[:, contract.SIZE].clamp(-3, 4).exp()
         kinds = odds(cues[:, contract.KINDS])
         objects = [cues[:, :1].sigmoid(), edges, size, cues[:, contract.AXIS], kinds / kinds.sum(1, keepdim=True)]
-        return classes, torch.cat([mean.exp(), sigma * self.segmenter.sigma_gain], 1), torch.cat(objects, 1)
+        real_size = [mean.exp() * self.segmenter.depth_gain, sigma * self.segmenter.sigma_gain]
+        return classes, torch.cat(real_size, 1), torch.cat(objects, 1)
 
 
 def trace(module: nn.Module, outputs: dict[str, dict[int, str]]) -> bytes:

@@ -42,7 +42,8 @@ class Segmenter(nn.Module):
     def __init__(self, architecture: Architecture, pretrained: bool = False) -> None:
         super().__init__()
         self.architecture = architecture
-        self.sigma_gain = 1.0  # the bins' spread is learnt on the training set, so it is scaled to hold on val
+        # Both are learnt on training crops, and then scaled to hold on val's whole frames.
+        self.depth_gain = self.sigma_gain = 1.0
         encoder = ENCODERS[architecture.encoder](pretrained)
         self.coarse, self.late, self.late_stride = encoder.early, encoder.late, encoder.late_stride
         self.fine = _second_branch(encoder.early, architecture.shared_weights) if architecture.branches == 2 else None

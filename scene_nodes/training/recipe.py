@@ -73,21 +73,28 @@ def train(model: Segmenter, samples: list[Sample], schedule: Schedule, validatio
 
 
 def export(model: Segmenter, samples: list[Sample], validation: list[Example], out: Path) -> None:
-    """Write the model files, with range_sigma scaled so that it holds on `validation`."""
+    """Write the model files, with depth and range_sigma scaled so that they hold on `validation`."""
     path, canvases = out / "model.onnx", _calibration_canvases(samples)
     _write(model, canvases, path)  # val scores the very files that a CPU will run
     results = evaluate_sets(validation, Settings(model=str(path), backend="onnxruntime", cascade="image"))
-    groups = [group for result in results.values() for group in result.groups.values()]
-    errors = [error for group in groups for error in group.errors_in_sigmas()]
-    if len(errors) >= LEAST_OBJECTS_TO_CALIBRATE:
-        model.sigma_gain *= float(np.quantile(errors, WITHIN_TWO_SIGMA)) / 2
-        _write(model, canvases, path)
-        log.info("range_sigma is calibrated on %d objects, with a gain of %.2f", len(errors), model.sigma_gain)
-    else:
-        log.warning("the val split has only %d objects with a distance, so range_sigma is not calibrated", len(errors))
     for name, result in results.items():
-        log.info("val, %s: %s", name, json.dumps(plain(result.headline())))
+        log.info("val before calibrating, %s: %s", name, json.dumps(plain(result.headline())))
+    ranged = [row for result in results.values() for group in result.groups.values() for row in group.ranged]
+    if len(ranged) >= LEAST_OBJECTS_TO_CALIBRATE:
+        on_depth, on_sigma = calibrating_gains(*np.array(ranged).T)
+        model.depth_gain, model.sigma_gain = model.depth_gain * on_depth, model.sigma_gain * on_sigma
+        _write(model, canvases, path)
+        log.info("%d val objects scale depth by %.3f and range_sigma by %.2f", len(ranged), on_depth, on_sigma)
+    else:
+        log.warning("the val split has only %d objects with a distance, so ranges are not calibrated", len(ranged))
     log.info("wrote %s", path)
+
+
+def calibrating_gains(truths: np.ndarray, depths: np.ndarray, sigmas: np.ndarray) -> tuple[float, float]:
+    """What leaves the median depth right, and the truth within two sigma as often as it should be."""
+    on_depth = float(np.median(truths / depths))
+    errors = np.abs(depths - truths / on_depth) / sigmas  # a sigma in metres scales with its depth
+    return on_depth, float(np.quantile(errors, WITHIN_TWO_SIGMA)) / 2
 
 
 def _calibration_canvases(samples: list[Sample]) -> list[np.ndarray]:

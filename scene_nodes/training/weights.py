@@ -19,7 +19,8 @@ SHIPPED_WEIGHTS = SHIPPED_MODEL.with_suffix(".safetensors")
 def save_weights(model: Segmenter, path: Path) -> None:
     tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in model.state_dict().items()}
     design = json.dumps(asdict(model.architecture))
-    metadata = {VERSION_KEY: str(FORMAT_VERSION), "architecture": design, "sigma_gain": repr(model.sigma_gain)}
+    gains = {"depth_gain": repr(model.depth_gain), "sigma_gain": repr(model.sigma_gain)}
+    metadata = {VERSION_KEY: str(FORMAT_VERSION), "architecture": design, **gains}
     with replacing(path) as partial:
         partial.write_bytes(save(tensors, metadata))
 
@@ -31,7 +32,7 @@ def load_weights(path: Path) -> Segmenter:
             if metadata.get(VERSION_KEY) != str(FORMAT_VERSION):
                 raise Refusal(f"{path} does not hold scene_nodes weights of format {FORMAT_VERSION}")
             model = Segmenter(Architecture(**json.loads(metadata["architecture"])))
-            model.sigma_gain = float(metadata["sigma_gain"])
+            model.depth_gain, model.sigma_gain = (float(metadata.get(name, 1)) for name in ("depth_gain", "sigma_gain"))
             model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     except (OSError, SafetensorError) as error:
         raise Refusal(f"cannot read the weights {path}: {error}") from error

@@ -13,6 +13,7 @@ from scene_nodes.training import loop, recipe
 from scene_nodes.training.batches import Batches
 from scene_nodes.training.export import export_onnx
 from scene_nodes.training.model import Architecture, Segmenter
+from scene_nodes.training.recipe import calibrating_gains
 from scene_nodes.training.self_labels import self_labelled
 from scene_nodes.training.weights import SHIPPED_WEIGHTS, load_weights
 from tests.support import cli, read_records, shot_of
@@ -121,3 +122,10 @@ def test_a_wrong_layout_and_an_empty_split_are_refused_before_training(cityscape
     next(cityscapes_set.rglob("*.png")).unlink()
     assert cli("train", cityscapes_set, "--out", tmp_path / "out") == 2
     assert "train split" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_calibrating_undoes_a_bias_and_an_overconfidence():
+    random = np.random.default_rng(0)
+    truths = random.uniform(5, 40, 20_000)
+    depths = 1.1 * truths * np.exp(random.normal(0, 0.04, len(truths)))
+    assert calibrating_gains(truths, depths, 0.02 * depths) == pytest.approx((1 / 1.1, 2), rel=0.02)
