@@ -1,4 +1,4 @@
-"""Ordering files, and writing them so that a crash or a full disk leaves nothing half written."""
+"""Finding and ordering files, and writing them so that a crash or a full disk leaves nothing half written."""
 
 import errno
 import os
@@ -13,6 +13,11 @@ from pathlib import Path
 def natural_order(path: Path) -> list[int | str]:
     """A sort key that puts frame2 before frame10."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def recording_named_by(path: Path) -> Path:
+    """A bag's metadata.yaml stands for its folder."""
+    return path.parent if path.name == "metadata.yaml" else path
 
 
 def check_room(path: Path, least_bytes: int) -> None:

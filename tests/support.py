@@ -36,6 +36,10 @@ def read_records(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def car_ahead(scene):
+    return min(scene.obstacles, key=lambda each: abs(each.position[0]) + each.depth / 20)
+
+
 def write_kitti_folder(folder, frames, sightings=None):
     """Lossless, so that the folder gives the same result as the frames."""
     for part in ("image_2", "calib", *(["label_2"] if sightings else [])):

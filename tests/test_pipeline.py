@@ -17,7 +17,7 @@ from scene_nodes.frame import Frame
 from scene_nodes.network.contract import NetworkFailure
 from scene_nodes.pipeline import Pipeline
 from scene_nodes.settings import Settings
-from tests.support import DATA, LENSES, needs_data, through_lens
+from tests.support import DATA, LENSES, car_ahead, needs_data, through_lens
 
 
 class Altered:
@@ -35,10 +35,6 @@ class Altered:
 
 def fail(_):
     raise NetworkFailure("it broke")
-
-
-def car_ahead(scene):
-    return min(scene.obstacles, key=lambda each: abs(each.position[0]) + each.depth / 20)
 
 
 def test_the_demo_drive_is_found_ranged_and_tracked(runner, demo):

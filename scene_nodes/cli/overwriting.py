@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from scene_nodes.errors import Refusal
+from scene_nodes.files import recording_named_by
 
 FILE_OPTIONS = ("calibration", "mounting", "body_mask", "model", "engine_profile", "cascade", "data", "start")
 PICTURE_FOLDERS = ("", "image_2", "images", "labels", "instances", "depth")
@@ -22,19 +23,21 @@ def protect_inputs(arguments: argparse.Namespace, outputs: Iterable[Path | None]
         in_recording = not folders.isdisjoint(output.parents) and output.suffix.lower() not in RESULT_SUFFIXES
         if in_recording or any(map(output.samefile, files)):
             raise Refusal(f"{output} is part of the input, and would be overwritten")
-    picture_folders = {(folder / part).resolve() for folder in folders for part in PICTURE_FOLDERS}
-    picture_folders |= {file.parent for file in files if file.suffix.lower() == ".png"}
-    if masks and masks.is_dir() and masks.resolve() in picture_folders:
+    if masks and masks.is_dir() and masks.resolve() in _picture_folders(files, folders):
         raise Refusal(f"masks written to {masks} could overwrite the input's own images: choose another folder")
 
 
 def _inputs(arguments: argparse.Namespace) -> tuple[set[Path], set[Path]]:
     """The files that are read, and the recording's folders. Links inside a folder lead to more of both."""
     named = [Path(path) for name in FILE_OPTIONS if (path := getattr(arguments, name, None))]
-    recording = [arguments.input] if hasattr(arguments, "input") else []
-    recording += [each.parent for each in recording if each.name == "metadata.yaml"]
+    recording = [arguments.input, recording_named_by(arguments.input)] if hasattr(arguments, "input") else []
     recording += [
-        path for each in recording for depth in ("*", "*/*") for path in each.glob(depth) if path.is_symlink()
+        path for each in set(recording) for depth in ("*", "*/*") for path in each.glob(depth) if path.is_symlink()
     ]
     files = {path.resolve() for path in named + recording if path.is_file()}
     return files, {path.resolve() for path in recording if path.is_dir()}
+
+
+def _picture_folders(files: set[Path], folders: set[Path]) -> set[Path]:
+    inside = {(folder / part).resolve() for folder in folders for part in PICTURE_FOLDERS}
+    return inside | {file.parent for file in files if file.suffix.lower() == ".png"}

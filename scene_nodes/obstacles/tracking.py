@@ -68,8 +68,7 @@ class Tracker:
         if step is None:
             tracks.forget_motion()
         else:
-            shift = turned(own_velocity, yaw_rate * step / 2) * step if has_odometry else own_velocity
-            tracks.advance(step, shift, yaw_rate * step)
+            tracks.advance(step, turned(own_velocity, yaw_rate * step / 2) * step, yaw_rate * step)
 
     def _describe(self, obstacles: list[Obstacle], tracks: Tracks, mounting: Mounting, yaw_rate: float) -> None:
         points, relative = tracks.places, tracks.states[:, 2:] - self._own_velocity

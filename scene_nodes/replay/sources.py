@@ -5,7 +5,7 @@ from pathlib import Path
 from scene_nodes.camera.image_files import IMAGE_SUFFIXES
 from scene_nodes.demo.drive import FRAMES, drive
 from scene_nodes.errors import Refusal
-from scene_nodes.files import natural_order
+from scene_nodes.files import natural_order, recording_named_by
 from scene_nodes.replay.picture_sources import open_folder, open_images, open_video
 from scene_nodes.replay.source import Source
 from scene_nodes.settings import Settings
@@ -39,6 +39,6 @@ def open_demo() -> Source:
 
 def _bag_files(path: Path) -> list[Path]:
     """In order; none if it is no bag."""
-    path = path.parent if path.name == "metadata.yaml" else path
+    path = recording_named_by(path)
     files = sorted(path.iterdir(), key=natural_order) if path.is_dir() else [path]
     return [file for file in files if file.name.lower().endswith(BAG_SUFFIXES) and not file.name.startswith("._")]

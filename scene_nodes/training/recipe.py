@@ -76,7 +76,8 @@ def export(model: Segmenter, samples: list[Sample], validation: list[Example], o
     """Write the model files, with depth and range_sigma scaled so that they hold on `validation`."""
     path, canvases = out / "model.onnx", _calibration_canvases(samples)
     _write(model, canvases, path)  # val scores the very files that a CPU will run
-    results = evaluate_sets(validation, Settings(model=str(path), backend="onnxruntime", cascade="image"))
+    settings = Settings(model=str(path), backend="onnxruntime", cascade="image")
+    results = evaluate_sets(validation, settings) if validation else {}
     for name, result in results.items():
         log.info("val before calibrating, %s: %s", name, json.dumps(plain(result.headline())))
     ranged = [row for result in results.values() for group in result.groups.values() for row in group.ranged]

@@ -10,6 +10,7 @@ from scene_nodes.messages import basics, camera
 from scene_nodes.messages.recorded import message_from
 from scene_nodes.pipeline import Pipeline
 from scene_nodes.settings import Settings
+from tests.support import car_ahead
 
 REGION = {"x_offset": 200, "y_offset": 40, "width": 800, "height": 400}
 
@@ -50,10 +51,7 @@ def scene_of(runner, frames):
     ],
 )
 def test_the_car_ahead_is_in_the_same_place(scene_of, cut, changes):
-    expected, found = (
-        min(scene.obstacles, key=lambda each: abs(each.position[0]) + each.depth / 20)
-        for scene in (scene_of(whole), scene_of(cut, **changes))
-    )
+    expected, found = car_ahead(scene_of(whole)), car_ahead(scene_of(cut, **changes))
     assert found.range == pytest.approx(expected.range, rel=0.1)  # a region is enlarged for the network
     assert found.position[0] == pytest.approx(expected.position[0], abs=0.2)
 
