@@ -23,7 +23,7 @@ setup(
     ],
     install_requires=[
         "lz4",
-        "mcap>=1.1",
+        "mcap>=1.2.1",
         "numba>=0.57",
         "numpy>=1.21",
         "onnxruntime>=1.16",
