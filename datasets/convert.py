@@ -35,7 +35,7 @@ class Picture:
     image: np.ndarray
     split: str = "train"
     labels: np.ndarray | None = None
-    boxes: list[tuple] | None = None  # class, x, y, width, height and whether to ignore it
+    boxes: list[tuple] | None = None  # class, x, y, width, height, whether to ignore it, and perhaps a name
 
 
 @dataclass
@@ -214,7 +214,7 @@ HELD_OUT = {
 
 
 def write_set(pictures: Iterator[Picture], weight: float, out: Path) -> None:
-    index, boxes = [("name", "split", "weight")], [("image", "class", "x", "y", "w", "h", "ignore")]
+    index, boxes = [("name", "split", "weight")], [("image", "class", "x", "y", "w", "h", "ignore", "name")]
     for each in pictures:
         scale = min(LONGEST_SIDE / max(each.image.shape), 1)
         image = cv2.resize(each.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -223,8 +223,8 @@ def write_set(pictures: Iterator[Picture], weight: float, out: Path) -> None:
             labels = cv2.resize(each.labels.astype(np.uint8), image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
             _write_image(out / "labels" / f"{each.name}.png", labels)
         index.append((each.name, each.split, weight))
-        for kind, *box, ignore in each.boxes or ():
-            boxes.append((f"{each.name}.jpg", kind, *np.round(np.multiply(box, scale), 1), ignore))
+        for kind, *rest in each.boxes or ():
+            boxes.append((f"{each.name}.jpg", kind, *np.round(np.multiply(rest[:4], scale), 1), *rest[4:]))
     for name, rows in (("boxes", boxes), ("index", index)):  # the index marks a finished set, so it comes last
         if len(rows) > 1:
             with open(out / f"{name}.csv", "w", newline="") as file:

@@ -100,8 +100,9 @@ class SetResult:
             found = faults.phantoms(scene.obstacles, [*(example.objects or ()), *(example.signals or ())])
             self.shares["frames_with_a_phantom"].append(bool(found))
             badness += 3 * len(found)
-        for group in SIGNAL_GROUPS if example.signals is not None else ():
-            self._add_signals(example, scene, group)
+        for group, (_, label) in SIGNAL_GROUPS.items():
+            if label in example.boxed_kinds:
+                self._add_signals(example, scene, group)
         self.worst = sorted([*self.worst, (badness, scene, example)], key=lambda each: -each[0])[:WORST_FRAMES]
 
     def figures(self) -> dict[str, Any]:

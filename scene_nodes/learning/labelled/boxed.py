@@ -20,6 +20,7 @@ class NamedBox(NamedTuple):
     name: str  # the user's own
     box: Box
     ignored: bool = False
+    signal_name: str = ""
 
     @classmethod
     def from_corner(cls, name: str, numbers: list, ignored: bool = False) -> "NamedBox":
@@ -61,7 +62,7 @@ def add_boxes(examples: list[Example], boxes: list[list[NamedBox]], class_map: C
     """Give it a whole set, since a kind counts as boxed if any image has one."""
     labels = [
         [
-            LabelledObject(each.box, kinds)
+            LabelledObject(each.box, kinds, name=each.signal_name)
             for each in row
             if (kinds := () if each.ignored else class_map.kinds(each.name)) is not None
         ]
@@ -73,4 +74,4 @@ def add_boxes(examples: list[Example], boxes: list[list[NamedBox]], class_map: C
         signals = [each for each in row if each.kinds and each.kinds[0] in SIGNAL_CLASSES]
         example.objects = [each for each in row if not each.kinds or each.kinds[0] not in SIGNAL_CLASSES]
         example.object_source, example.boxed_kinds = source, boxed_kinds
-        example.signals = signals if boxed_kinds >= set(SIGNAL_CLASSES) else None
+        example.signals = signals if boxed_kinds & set(SIGNAL_CLASSES) else None

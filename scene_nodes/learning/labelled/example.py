@@ -30,7 +30,7 @@ class Example:
     objects: list[LabelledObject] | None = None  # None where the set has no boxes
     object_source: str = ""  # kitti, people, boxes or instances: each is scored by its own rules
     boxed_kinds: frozenset[str] = frozenset(OBJECT_CLASSES)  # the kinds that the set boxes wherever they show
-    signals: list[LabelledObject] | None = None  # lights and signs, or None where the set does not box them
+    signals: list[LabelledObject] | None = None  # lights and signs, or None where the set boxes neither
     intrinsics: Intrinsics | None = None
     lidar_path: Path | None = None
     tags: dict[str, str] = field(default_factory=dict)  # its row of the index

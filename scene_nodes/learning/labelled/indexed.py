@@ -61,7 +61,8 @@ def _read_boxes(path: Path) -> tuple[dict[str, list[NamedBox]], str]:
     for row in rows:
         try:
             numbers, is_ignored = [row[key].replace(",", ".") for key in "xywh"], row.get("ignore") == "1"
-            boxes[row["image"]].append(NamedBox.from_corner(row.get("class", "person"), numbers, is_ignored))
+            box = NamedBox.from_corner(row.get("class", "person"), numbers, is_ignored)
+            boxes[row["image"]].append(box._replace(signal_name=row.get("name", "")))
         except ValueError as error:
             raise Refusal(f"{path}, the row of {row['image']}: {error}") from error
     return boxes, "boxes" if rows and "class" in rows[0] else "people"

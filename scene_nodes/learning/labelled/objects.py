@@ -38,6 +38,7 @@ class LabelledObject:
     size: tuple[float, float, float] = (math.nan,) * 3  # length, width, height
     alpha: float = math.nan  # KITTI's observation angle
     score: float = 1.0  # below 1 when model-labelled
+    name: str = ""  # a light's colour or a sign's kind, where the set gives it
 
     def region(self, shape: tuple[int, ...], scale: float = 1.0) -> tuple[slice, slice]:
         """The box's part of an image of `shape`, scaled about its centre."""

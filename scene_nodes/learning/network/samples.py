@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from scene_nodes.classes import OBJECT_CLASSES, UNLABELLED
+from scene_nodes.classes import OBJECT_CLASSES, SIGNAL_CLASSES, UNLABELLED
 from scene_nodes.errors import Refusal
 from scene_nodes.learning.labelled.example import Example
 from scene_nodes.learning.labelled.objects import LabelledObject, join_riders
@@ -27,7 +27,7 @@ class Sample:
     focal_px: float = math.nan
     all_objects_labelled: bool = True  # of the road users
     signals: list[LabelledObject] | None = None  # None where lights and signs are not boxed
-    boxed_kinds: tuple[str, ...] = ()  # the road users that are all labelled, even where the others are not
+    boxed_kinds: tuple[str, ...] = ()  # the road users and signals that are all labelled, even where the others are not
     seen: np.ndarray | None = None  # seen codes, which are added on the way to a crop
 
 
@@ -53,7 +53,7 @@ def plain_sample(example: Example) -> Sample:
     if codes.shape != image.shape[:2]:
         raise Refusal(f"{example.labels_path} is not the size of its image")
     objects = join_riders(example.objects or []) if example.object_source == "boxes" else list(example.objects or ())
-    boxed = () if example.objects is None else tuple(sorted(example.boxed_kinds & set(OBJECT_CLASSES)))
+    boxed = () if example.objects is None else tuple(sorted(example.boxed_kinds & {*OBJECT_CLASSES, *SIGNAL_CLASSES}))
     return Sample(
         image, codes, objects, example.focal_px or math.nan, example.boxes_every_road_user, example.signals, boxed
     )

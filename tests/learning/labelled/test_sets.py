@@ -24,3 +24,11 @@ def test_a_table_without_its_header_first_is_refused(folder, text):
     (folder / "index.csv").write_text(text)
     with pytest.raises(Refusal, match=r"index\.csv.*split in its first line"):
         read_examples(folder, ("train",))
+
+
+def test_a_set_may_box_signs_alone_and_name_them(folder):
+    (folder / "index.csv").write_text("name,split\na,train")
+    (folder / "boxes.csv").write_text("image,class,x,y,w,h,name\na.png,traffic_sign,1,2,3,4,stop")
+    (example,) = read_examples(folder, ("train",))
+    assert [(each.kinds, each.name) for each in example.signals] == [(("traffic sign",), "stop")]
+    assert not example.boxes_every_road_user

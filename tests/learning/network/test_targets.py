@@ -77,3 +77,12 @@ def test_the_fast_depthwise_gradient_equals_torchs(kernel, stride):
     speed_up_depthwise(model)
     found = torch.autograd.grad(model(features).square().sum(), [features, *model.parameters()])
     torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("boxed", "taught"), [(("traffic sign",), [0, 1]), (("traffic light",), [1, 0]), ((), [1, 1])], ids=str
+)
+def test_a_set_of_signs_alone_teaches_nothing_of_lights(boxed, taught):
+    image, codes = np.zeros((64, 64, 3), np.uint8), np.full((64, 64), UNLABELLED, np.uint8)
+    targets = make_targets(Sample(image, codes, [], math.nan, False, [], boxed))
+    assert targets.signal_score_weight.mean((0, 1)).tolist() == taught
