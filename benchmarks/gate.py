@@ -18,14 +18,15 @@ from scene_nodes.people.windows import windows_of
 from scene_nodes.pipeline import Pipeline
 
 TIMED_FRAMES = 8
+REFERENCE = "OpenCV, dense"
 
 
-def gates(sequence: Sequence) -> None:
-    reference = sequence.score(opencv_dense())
-    scores = {"OpenCV, dense": reference}
-    scores |= {f"`{name}`": sequence.score(people_command(name)) for name in ("none", "image", "image_fast", "scene")}
-    scores["`scene`, people erased"] = sequence.score(people_command("scene", erased=True))
-    print_table("cascade", {name: score.beside(reference) for name, score in scores.items()})
+def gates(sequence: Sequence, only: list[str] | None = None) -> None:
+    detectors = {REFERENCE: opencv_dense()}
+    detectors |= {f"`{name}`": people_command(name) for name in only or ("none", "image", "image_fast", "scene")}
+    detectors |= {} if only else {"`scene`, people erased": people_command("scene", erased=True)}
+    scores = sequence.score_in_turn(detectors)
+    print_table("cascade", {name: score.beside(scores[REFERENCE]) for name, score in scores.items()})
 
 
 def growth(sequence: Sequence, crowd: list[np.ndarray]) -> None:
@@ -73,8 +74,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="test")
+    parser.add_argument("--only", nargs="+", metavar="CASCADE", help="Score these beside OpenCV, and nothing else.")
     arguments = parser.parse_args()
-    gates(chosen := Sequence(arguments.data, arguments.split))
-    crowded = read_examples(arguments.data / "people" / "tud-stadtmitte", ("train",))[:TIMED_FRAMES]
-    growth(chosen, [example.read_image() for example in crowded])
-    added_by_hog(arguments.data, arguments.split)
+    gates(chosen := Sequence(arguments.data, arguments.split), arguments.only)
+    if not arguments.only:
+        crowded = read_examples(arguments.data / "people" / "tud-stadtmitte", ("train",))[:TIMED_FRAMES]
+        growth(chosen, [example.read_image() for example in crowded])
+        added_by_hog(arguments.data, arguments.split)

@@ -43,8 +43,16 @@ class Sequence:
         self.images = [example.read_image() for example in self.examples]
 
     def score(self, detect: Detector) -> Score:
-        detect(self.images[-1])  # it may have code to compile
-        results = [detect(image) for image in self.images]
+        return self.score_in_turn({"": detect})[""]
+
+    def score_in_turn(self, detectors: dict[str, Detector]) -> dict[str, Score]:
+        """They take turns on each image, so that a slow spell of the machine falls on all."""
+        for detect in detectors.values():
+            detect(self.images[-1])  # it may have code to compile
+        results = zip(*([detect(image) for detect in detectors.values()] for image in self.images), strict=True)
+        return dict(zip(detectors, map(self._matched, results), strict=True))
+
+    def _matched(self, results: tuple[tuple[np.ndarray, np.ndarray, float], ...]) -> Score:
         matches = [
             match(boxes, scores, example.objects or [], PEOPLE, RULES)
             for (boxes, scores, _), example in zip(results, self.examples, strict=True)

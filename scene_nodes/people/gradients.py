@@ -1,9 +1,11 @@
 """Gradient orientation, as a place among HOG's nine unsigned bins."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from scene_nodes.people.lanes import absolute, add_product, if_above
 from scene_nodes.support.compiled import inlined
 
 BINS = 9
@@ -12,18 +14,15 @@ _A1, _A3, _A5, _A7 = (
     np.float32(c * BINS / math.pi)
     for c in (0.9997878412794807, -0.3258083974640975, 0.1555786518463281, -0.04432655554792128)
 )
-_TINY, _HALF, _ZERO = np.float32(1e-12), np.float32(0.5), np.float32(0)
-_QUARTER_TURN, _HALF_TURN = np.float32(BINS / 2), np.float32(BINS)
 
 
 @inlined
-def bin_place(dx: np.float32, dy: np.float32) -> np.float32:
-    """From 0 up to BINS, with bin n centred on n. It has no branch, so that loops over it vectorise."""
-    across, down = abs(dx), abs(dy)
-    ratio = min(across, down) / (max(across, down) + _TINY)
+def bin_place(dx: Any, dy: Any) -> Any:
+    """For lanes of gradients: from 0 up to BINS, with bin n centred on n."""
+    across, down = absolute(dx), absolute(dy)
+    ratio = if_above(down, across, across, down) / (if_above(down, across, down, across) + 1e-12)
     square = ratio * ratio
-    angle = (((_A7 * square + _A5) * square + _A3) * square + _A1) * ratio
-    angle = _QUARTER_TURN - angle if down > across else angle
-    angle = _HALF_TURN - angle if dx * dy < _ZERO else angle
-    place = angle - _HALF
-    return place + _HALF_TURN if place < _ZERO else place
+    angle = add_product(_A1, square, add_product(_A3, square, add_product(_A5, square, _A7))) * ratio
+    angle = if_above(down, across, BINS / 2 - angle, angle)
+    place = if_above(0, dx * dy, BINS - angle, angle) - 0.5
+    return if_above(0, place, place + BINS, place)

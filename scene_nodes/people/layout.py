@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from scene_nodes.camera.view import View
 from scene_nodes.classes import CLASS_ID, PEOPLE
@@ -28,6 +27,8 @@ def layout_of(
 
 def erase_people(classes: np.ndarray) -> np.ndarray:
     """Give each person or rider pixel the nearest other class."""
+    from scipy import ndimage  # It is slow to import, and a vehicle never erases anybody.
+
     people = np.isin(classes, [CLASS_ID[name] for name in PEOPLE])
     if people.all():
         return np.full_like(classes, CLASS_ID["building"])

@@ -39,6 +39,12 @@ class Windows:
         return np.column_stack([self.cell_starts[levels] + rows * row_lengths + columns, row_lengths]).astype(np.int32)
 
     @cached_property
+    def rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first window of each row of each level, and each window's row among those."""
+        is_first = self.places[:, 2] == 0
+        return np.flatnonzero(is_first), np.cumsum(is_first) - 1
+
+    @cached_property
     def every(self) -> np.ndarray:
         return np.arange(len(self))
 

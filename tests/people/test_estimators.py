@@ -4,7 +4,9 @@ import pytest
 
 from scene_nodes.classes import CLASS_ID
 from scene_nodes.geometry.boxes import iou
+from scene_nodes.people.cells import CELL_STEP, CLIP, QUIET_GRADIENT, cell_histograms
 from scene_nodes.people.estimators import STUDY_ESTIMATORS, estimator_class
+from scene_nodes.people.estimators.integral_hog import IntegralHog
 from scene_nodes.people.estimators.scene import ClassShare, GroundPlane
 from scene_nodes.people.evidence import Evidence, SceneLayout
 from scene_nodes.people.hog import SparseHog
@@ -38,6 +40,41 @@ def test_it_ranks_the_windows_that_hog_fires_on_above_chance(name, campus):
         scores = estimator_class(name)().scores(evidence, evidence.windows.every)
         ranks += [np.mean(scores < each) for each in scores[hog.scores(evidence.windows.every) > 0]]
     assert np.mean(ranks) > 0.55
+
+
+def plain_cells(image, windows):
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[: len(image) // 2 * 2, : image.shape[1] // 2 * 2]
+    roots = np.pad(np.sqrt(cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) * 1.0), 1, "edge")
+    dx, dy = roots[1:-1, 2:] - roots[1:-1, :-2], roots[2:, 1:-1] - roots[:-2, 1:-1]
+    votes = np.hypot(dx, dy)[..., None] * np.eye(10)[(np.arctan2(dy, dx) % np.pi * 9 / np.pi).astype(int) % 9]
+    votes[:, [0, -1]] = 0
+    votes[..., 9] = votes.sum(-1)
+    integral = cv2.integral(votes)
+    for scale, (columns, rows) in zip(windows.scales, windows.level_sizes // 8, strict=True):
+        ys, xs = (
+            (np.arange(count + 1) * 4 * scale + 0.5).astype(int).clip(0, side)
+            for count, side in zip((rows, columns), dx.shape, strict=True)
+        )
+        means = np.diff(np.diff(integral[ys][:, xs], axis=0), axis=1) / np.outer(np.diff(ys), np.diff(xs))[..., None]
+        around = cv2.blur(means[..., 9].copy(), (3, 3), borderType=cv2.BORDER_REPLICATE)
+        yield np.minimum(means / (around[..., None] + QUIET_GRADIENT), [CLIP] * 9 + [np.inf])
+
+
+@pytest.mark.parametrize("size", [(64, 128), (131, 177), (333, 150)])
+def test_integral_hog_agrees_with_plain_arithmetic(size):
+    random = np.random.default_rng(0)
+    evidence = evidence_of(cv2.GaussianBlur(random.integers(0, 256, (*size[::-1], 3), np.uint8), (0, 0), 1.5))
+    windows, levels = evidence.windows, list(plain_cells(evidence.image, evidence.windows))
+    expected = np.concatenate([level.reshape(-1, 10) for level in levels])
+    errors = np.abs(cell_histograms(evidence.image, windows)[: len(expected)] * CELL_STEP - expected)
+    # A gradient at the very edge of a bin may fall on either side.
+    assert errors[:, 9].max() < 1e-3 and np.mean(errors > 1e-3) < 0.03
+    cells = cell_histograms(evidence.image, windows) * CELL_STEP
+    for top, left, rows, columns, size in ((0, 0, 16, 8, 1), (13, 6, 3, 2, 1e4), (1, 2, 14, 4, 1e-4)):
+        weights, (first, stride) = size * random.normal(size=(rows, columns, 10)), windows.corners.T[..., None, None]
+        parts = cells[first + (top + np.arange(rows))[:, None] * stride + left + np.arange(columns)]
+        scores = IntegralHog(top, left, weights.tolist()).scores(evidence, windows.every)
+        np.testing.assert_allclose(scores, (parts * weights).sum((1, 2, 3)), atol=3e-3 * size)
 
 
 def test_the_laplacian_finds_the_edges():

@@ -40,12 +40,11 @@ def test_any_few_windows_of_any_size_of_image_agree_with_opencv(width, height, s
         np.testing.assert_allclose(hog.scores(chosen), expected[chosen], atol=2e-3)
 
 
-def test_only_the_needed_tiles_are_computed_and_each_once(street):
+def test_only_the_tiles_of_blocks_that_are_needed_and_new_are_computed(street):
     hog, _ = started(street)
-    hog.scores(np.array([0]))
-    assert hog.tiles_done == 8 * 16
-    hog.scores(np.array([1]))
-    assert hog.tiles_done == 9 * 16
+    for windows, columns in (([0, 1], 9), ([1], 9), ([2], 11)):
+        hog.scores(np.array(windows))
+        assert hog.tiles_done == columns * 16
 
 
 def test_nothing_is_kept_from_the_last_image(street):
@@ -58,11 +57,11 @@ def test_nothing_is_kept_from_the_last_image(street):
 def test_an_image_scored_in_bands_gets_the_same_scores(street, monkeypatch):
     hog, windows = started(street)
     expected = hog.scores(windows.every)
-    monkeypatch.setattr("scene_nodes.people.hog.MOST_TILES", 1)
+    monkeypatch.setattr("scene_nodes.people.hog.MOST_BLOCKS", 1)
     banded, _ = started(street)
     for chosen in (windows.every, windows.every[::-37]):
         np.testing.assert_array_equal(banded.scores(chosen), expected[chosen])
-    assert 0 < banded.tiles_done < hog.tiles_done / 5
+    assert len(banded.blocks) < len(hog.blocks) / 5
 
 
 def test_people_on_an_8k_image_takes_under_a_gigabyte_more_than_on_a_small_one(street, tmp_path):

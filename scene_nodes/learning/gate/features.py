@@ -7,7 +7,7 @@ only the few labelled people, so they learn the detector and not a background.
 import numpy as np
 
 from scene_nodes.learning.gate.scored_frames import ScoredFrame
-from scene_nodes.people.cells import CHANNELS
+from scene_nodes.people.cells import CELL_STEP, CHANNELS
 from scene_nodes.people.estimators.integral_hog import IntegralHog, integral_cells
 from scene_nodes.people.estimators.scene import ClassShare, GroundPlane
 from scene_nodes.people.evidence import Estimator
@@ -46,7 +46,7 @@ def fit_integral_hog(scored_frames: list[ScoredFrame], random: np.random.Generat
         chosen, evidence = np.flatnonzero(random.random(len(chances)) < chances), scored.evidence()
         first, row_length = evidence.windows.corners[chosen].T[..., None, None]
         places = first + np.arange(WINDOW_ROWS)[:, None] * row_length + np.arange(WINDOW_COLUMNS)
-        cells = integral_cells(evidence)[places, :CHANNELS]
+        cells = integral_cells(evidence)[places] * np.float32(CELL_STEP)
         rows = np.column_stack([cells.reshape(len(chosen), bias), np.ones(len(chosen), np.float32)])
         products += rows.T @ rows
         moments += rows.T @ scored.scores[chosen]

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from scene_nodes.people.cells import CHANNELS, cell_histograms, linear_scores
+from scene_nodes.people.cells import CHANNELS, cell_histograms, linear_scores, weights_in_steps
 from scene_nodes.people.evidence import Evidence
-from scene_nodes.people.lanes import LANES, aligned_zeros
 from scene_nodes.people.windows import WINDOW_COLUMNS, WINDOW_ROWS
 
 
@@ -25,18 +24,20 @@ class IntegralHog:
     def __post_init__(self) -> None:
         rows, columns, channels = np.shape(self.weights)
         inside = self.top in range(WINDOW_ROWS - rows + 1) and self.left in range(WINDOW_COLUMNS - columns + 1)
-        if not (inside and columns % 2 == 0 and channels == CHANNELS and np.isfinite(self._lanes).all()):
+        if not (
+            inside
+            and columns % 2 == 0
+            and channels == CHANNELS
+            and np.isfinite(np.array(self.weights, np.float32)).all()
+        ):
             raise ValueError(
                 f"weights must be finite, fit in the window, and have {CHANNELS} channels and an even width"
             )
 
     @cached_property
-    def _lanes(self) -> np.ndarray:
-        rows, columns, _ = np.shape(self.weights)
-        lanes = aligned_zeros(rows * columns, LANES).reshape(rows, columns, LANES)
-        lanes[..., :CHANNELS] = self.weights
-        return lanes
+    def _in_steps(self) -> tuple[np.ndarray, float]:
+        return weights_in_steps(np.array(self.weights, float))
 
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
-        cells = evidence.shared(integral_cells)
-        return linear_scores(cells, evidence.windows.corners, chosen, self._lanes, int(self.top), int(self.left))
+        cells, corners = evidence.shared(integral_cells), evidence.windows.corners
+        return linear_scores(cells, corners, chosen, *self._in_steps, int(self.top), int(self.left))

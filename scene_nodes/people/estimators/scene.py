@@ -75,10 +75,9 @@ class GroundPlane:
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
         layout = evidence.layout
         assert layout is not None
-        people = evidence.windows.people
-        return _ground_fit(
-            people, chosen, layout.horizon_row, layout.camera_height, layout.focal, layout.ground_covariance
-        )
+        people, (firsts, rows) = evidence.windows.people, evidence.windows.rows
+        ground = layout.horizon_row, layout.camera_height, layout.focal, layout.ground_covariance
+        return _ground_fit(people, firsts, *ground).take(rows.take(chosen))  # The windows of a row score alike.
 
 
 @compiled
