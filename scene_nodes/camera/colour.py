@@ -5,6 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+# BT.601 with studio swing, as in OpenCV.
+BGR_FROM_YUV = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
+YUV_ZERO = np.array([16, 128, 128])
+
 
 class PixelLayout(NamedTuple):
     """The order of a pixel's samples, of a mosaic's first two rows, or of YUV's samples for two pixels."""

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from scene_nodes.camera.reducing import reduced_bgr
 from scene_nodes.camera.view import View
 from scene_nodes.frame import Frame
 from scene_nodes.network.contract import NetworkMaps
@@ -35,7 +36,7 @@ class NetworkInput:
     @cached_property
     def canvas(self) -> np.ndarray:
         """The padded view, made on the CPU."""
-        return self.view.canvas(self.frame.bgr)
+        return self.view.canvas(reduced_bgr(self.samples, self.frame.encoding, self.halvings))
 
 
 class NetworkFailure(Exception):

@@ -9,16 +9,13 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from scene_nodes.camera.colour import LAYOUTS, PixelLayout
+from scene_nodes.camera.colour import BGR_FROM_YUV, LAYOUTS, YUV_ZERO, PixelLayout
 from scene_nodes.camera.view import View
 from scene_nodes.network.contract import INPUT_NAME, OPSET, PADDING_GREY
 
 SAMPLES_NAME, GRID_NAME = "samples", "grid"
 IR_VERSION = 8
 OUTSIDE = 2.0  # The image spans -1 to 1, so this marks padding.
-# BT.601 with studio swing, as in OpenCV.
-BGR_FROM_YUV = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
-YUV_ZERO = np.array([16, 128, 128])
 
 # A plane is a tensor's name, and how many image pixels down and across each of its samples covers.
 Plane = tuple[str, int, int]
