@@ -18,6 +18,7 @@ from scene_nodes.messages.camera import CAMERA_INFO_TYPE, TF_TYPE
 from scene_nodes.replay.bag_record import Record
 from scene_nodes.replay.bag_storage import Topics, read_records, topics_by_file
 from scene_nodes.replay.bag_topics import choose_camera, choose_camera_info, choose_odometry, topics_of
+from scene_nodes.replay.compression import PlainFiles
 from scene_nodes.replay.source import Source
 from scene_nodes.replay.span import Span, Unread
 from scene_nodes.settings import Settings
@@ -35,11 +36,12 @@ def open_bag(
     least_pixels: int | None,
     span: Span,
 ) -> Source:
-    readable = topics_by_file(files)
+    plain = PlainFiles()
+    readable = topics_by_file(files, plain)
     topics: Topics = sum(readable.values(), Counter())
 
     def records(*names: str) -> Iterator[Record]:
-        return (record for file in readable for record in read_records(file, names))
+        return (record for file in readable for record in read_records(file, names, plain))
 
     topic = choose_camera(path, topics, topic)
     info_topic = choose_camera_info(path, topics, topic, info_topic, cache(lambda name: _frame_id(records(name))))

@@ -6,16 +6,15 @@ A bag's metadata.yaml is never read. It may be missing, and one that disagrees w
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
 
 from scene_nodes.errors import Refusal
 from scene_nodes.replay.bag_record import Record, full_type_name
-from scene_nodes.replay.compression import unpack_file
+from scene_nodes.replay.compression import PlainFiles
 from scene_nodes.replay.ros1_bag import ros1_records, ros1_records_by_time
 from scene_nodes.replay.unindexed import has_unmerged_log, mcap_records, sqlite_records
 
@@ -24,13 +23,13 @@ Topics = Counter[tuple[str, str]]  # It counts the messages of each topic and ty
 log = logging.getLogger(__name__)
 
 
-def topics_by_file(files: list[Path]) -> dict[Path, Topics]:
+def topics_by_file(files: list[Path], plain: PlainFiles) -> dict[Path, Topics]:
     """For the files to read. One that cannot be read costs only itself: a power loss may leave the last one empty."""
     found: dict[Path, Topics] = {}
     refusals = []
     for file in files:
         try:
-            found[file] = _list_topics(file)
+            found[file] = _list_topics(file, plain)
         except Refusal as refusal:
             refusals.append(refusal)
     if not found:
@@ -43,11 +42,11 @@ def topics_by_file(files: list[Path]) -> dict[Path, Topics]:
     return found
 
 
-def _list_topics(path: Path) -> Topics:
+def _list_topics(path: Path, plain: PlainFiles) -> Topics:
     """From the file's index, or else by reading as much of it as there is."""
     topics: Topics = Counter()
     try:
-        with _plain_file(path) as file:
+        with plain(path) as file:
             if indexed := _indexed_topics(file):
                 return indexed
             for record in _records_in_file_order(file):
@@ -58,26 +57,16 @@ def _list_topics(path: Path) -> Topics:
     return topics
 
 
-def read_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
+def read_records(path: Path, topics: Collection[str], plain: PlainFiles) -> Iterator[Record]:
     """As many as the file holds: a recording that was cut short ends with a warning."""
     try:
-        with _plain_file(path) as file:
+        with plain(path) as file:
             if _kind(file) != ".mcap" and _indexed_topics(file):
                 yield from (ros1_records_by_time if _kind(file) == ".bag" else _sqlite_records_by_time)(file, topics)
             else:
                 yield from (record for record in _records_in_file_order(file) if record.topic in topics)
     except Exception as error:
         log.warning("%s is cut short or damaged (%s); the messages that can be read are used", path, _cause(error))
-
-
-@contextmanager
-def _plain_file(path: Path) -> Iterator[Path]:
-    if path.suffix != ".zstd":
-        yield path
-        return
-    with TemporaryDirectory() as folder:
-        unpack_file(path, plain := Path(folder, path.stem))
-        yield plain
 
 
 def _kind(path: Path) -> str:

@@ -2,7 +2,11 @@
 
 import bz2
 import io
-from collections.abc import Callable
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +17,7 @@ from scene_nodes.errors import Refusal
 
 LARGEST_RECORD_BYTES = 400_000_000  # It limits a message, or a chunk of them.
 LARGEST_EXPANSION = 1000  # A whole file may unpack to this many times its size.
+MOST_KEPT_BYTES = 2_000_000_000  # A bag in many files may be far larger than the temporary folder.
 STEP_BYTES = 1 << 23
 OPENERS: dict[str, Callable[[io.BytesIO], Any]] = {"bz2": bz2.open, "lz4": lz4.frame.open, "zstd": zstandard.open}
 
@@ -24,7 +29,30 @@ def unpacked(compression: str, data: bytes) -> bytes:
     return plain.getvalue()
 
 
-def unpack_file(path: Path, destination: Path) -> None:
+class PlainFiles:
+    """A bag's files, unpacked. Each is read several times, so copies are kept for as long as this object lives."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Path, Path] = {}
+
+    @contextmanager
+    def __call__(self, path: Path) -> Iterator[Path]:
+        if path.suffix != ".zstd" or path in self._kept:
+            yield self._kept.get(path, path)
+            return
+        folder = tempfile.mkdtemp()
+        remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        try:
+            _unpack_file(path, plain := Path(folder, path.stem))
+            if not self._kept or sum(each.stat().st_size for each in (plain, *self._kept.values())) <= MOST_KEPT_BYTES:
+                self._kept[path] = plain
+            yield plain
+        finally:
+            if self._kept.get(path) != Path(folder, path.stem):
+                remove()
+
+
+def _unpack_file(path: Path, destination: Path) -> None:
     with zstandard.open(path) as packed, destination.open("wb") as plain:
         _copy(packed, plain, max(LARGEST_EXPANSION * path.stat().st_size, LARGEST_RECORD_BYTES))
 

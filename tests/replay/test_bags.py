@@ -1,8 +1,10 @@
+import gc
 import shutil
 import sqlite3
 import tracemalloc
 from contextlib import closing
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -63,6 +65,21 @@ def test_a_file_that_is_there_packed_and_unpacked_counts_once(tmp_path, frames, 
         file = (packed, plain)[unfinished]
         file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert_holds(tmp_path / "bag", frames[:4])
+
+
+@pytest.mark.parametrize("room", [10**9, 0])
+def test_packed_files_are_unpacked_once_where_there_is_room_and_leave_nothing(tmp_path, frames, monkeypatch, room):
+    for number in range(2):
+        (plain,) = write_drive(tmp_path / f"part{number}", frames[2 * number : 2 * number + 2]).glob("*.mcap")
+        (tmp_path / f"bag_{number}.mcap.zstd").write_bytes(zstandard.compress(plain.read_bytes()))
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    monkeypatch.setattr("scene_nodes.replay.compression.MOST_KEPT_BYTES", room)
+    monkeypatch.setattr(zstandard, "open", opened := mock.Mock(wraps=zstandard.open))
+    assert_holds(tmp_path, frames[:4])
+    assert [call.args[0].name[4] for call in opened.call_args_list] == list("01" if room else "011")
+    gc.collect()
+    assert not list(scratch.iterdir())
 
 
 @pytest.mark.parametrize("storage", STORAGES)
