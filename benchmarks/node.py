@@ -39,9 +39,11 @@ def measure(
             )
         diagnostics = node.graph.listen("/diagnostics", DIAGNOSTICS_TYPE)
         node.graph.spin(0.5)
-        start, memory = time.monotonic(), 0.0
+        start, memory, publishing_ms = time.monotonic(), 0.0, []
         for number, message in enumerate(itertools.islice(itertools.cycle(messages), int(rate * seconds)), 1):
+            before = time.thread_time()
             node.publish(message)
+            publishing_ms.append(1000 * (time.thread_time() - before))
             memory = max(memory, node.memory_mb()) if number % 10 == 0 else memory
             node.graph.spin(max(start + number / rate - time.monotonic(), 0))
         answers = [(stamp_ns(each.header), age) for each, age in node.answers if each.status == "ok"][3 * cameras :]
@@ -57,6 +59,7 @@ def measure(
         figures["beyond the pipeline ms"] = float(
             np.median([age - pipeline_ms[stamp] for stamp, age in answers if stamp in pipeline_ms])
         )
+        figures["of that, the camera's publish"] = float(np.median(publishing_ms))
     return figures
 
 
@@ -64,17 +67,20 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("drive", type=Path)
     parser.add_argument("crowd", type=Path)
-    drive, crowd = vars(parser.parse_args()).values()
+    parser.add_argument("--quick", action="store_true", help="Only 720p and 4K, raw.")
+    drive, crowd, quick = vars(parser.parse_args()).values()
     rclpy.init()
+    inputs = [(HD, False), (SIZES[-1], False)] if quick else itertools.product(SIZES, (False, True))
     rows = {
         "{}x{} {}".format(*size, "JPEG" if jpeg else "raw"): measure(
             drive, size, jpeg=jpeg, seconds=10 if size == HD else 4
         )
-        for size, jpeg in itertools.product(SIZES, (False, True))
+        for size, jpeg in inputs
     }
-    rows["720p raw, a crowd"] = measure(crowd, HD)
-    rows["720p raw, every output subscribed"] = measure(drive, HD, every_output=True)
-    rows["720p raw, four cameras at once"] = measure(drive, HD, cameras=4)
-    rows["320x240 raw at 600 Hz"] = measure(drive, SIZES[0], rate=600)
+    if not quick:
+        rows["720p raw, a crowd"] = measure(crowd, HD)
+        rows["720p raw, every output subscribed"] = measure(drive, HD, every_output=True)
+        rows["720p raw, four cameras at once"] = measure(drive, HD, cameras=4)
+        rows["320x240 raw at 600 Hz"] = measure(drive, SIZES[0], rate=600)
     print_table("camera, at 10 Hz", rows)
     rclpy.shutdown()

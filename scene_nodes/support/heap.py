@@ -1,14 +1,30 @@
-"""The garbage collector's settings. They affect the whole process, so only the nodes and the command line use this."""
+"""How memory is freed. It affects the whole process, so only the nodes and the command line use this."""
 
+import ctypes
 import gc
+import platform
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # These are mallopt's, from glibc's malloc.h.
+MOST_SPARE_BYTES = 256 << 20
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def freeze_heap() -> None:
-    """Call it after start-up. The libraries' objects live for ever, and a collection that walks them stalls a frame."""
+    """Call it after start-up. The libraries' objects live for ever, and a collection that walks them stalls a frame.
+
+    Large blocks are also kept for the next frame. The kernel would take longer to clear and map a raw 4K image's
+    pages again than the image takes to arrive.
+    """
     gc.freeze()
+    if _glibc:
+        _glibc.mallopt(M_MMAP_MAX, 0)
+        _glibc.mallopt(M_TRIM_THRESHOLD, MOST_SPARE_BYTES)
 
 
 def thaw_heap() -> None:
     """Free whatever was frozen and has since become garbage."""
     gc.unfreeze()
     gc.collect()
+    if _glibc:
+        _glibc.malloc_trim(0)
