@@ -36,6 +36,13 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--strong", action="store_true", help="Train `strong` beside the model, and let it fill in missing labels."
     )
+    parser.add_argument(
+        "--teach-every",
+        type=positive_int,
+        default=1,
+        metavar="N",
+        help="On a CPU, run the teacher in one step of N, so that the model takes more steps in the time. Default: 1.",
+    )
     parser.add_argument("--dinov2", type=Path, metavar="DIR", help="Take DINOv2's weights from here, not the Hub.")
     parser.add_argument("--without", action="append", default=[], metavar="SET", help="Leave out a set, or SET:SPLIT.")
     parser.add_argument(
@@ -73,7 +80,7 @@ def _train(arguments: argparse.Namespace) -> None:
     )
     rate = arguments.rate or (Schedule.rate if arguments.start in recipe.FRESH_STARTS else recipe.FINE_TUNING_RATE)
     validation = recipe.validation_examples(arguments.data, arguments.without)
-    batches = Batches(recipe.with_rendered(samples, seed), arguments.batch, seed)
+    batches = Batches(recipe.with_rendered(samples, seed), arguments.batch, seed, arguments.teach_every)
     trained = fit(
         trainee, batches, Schedule(arguments.steps, arguments.batch, rate, seed), arguments.out / "checkpoint.pt"
     )

@@ -25,24 +25,32 @@ Batch = dict[str, torch.Tensor]  # keyed by the fields of Targets
 class Batches(torch.utils.data.Dataset[Batch]):
     """A step's batch depends on the seed and the step alone, so a resumed run sees what it would have seen."""
 
-    def __init__(self, samples: list[StoredSample], size: int, seed: int) -> None:
-        self.samples, self._size, self._seed = samples, size, seed
-        weights = np.array([sample.weight for sample in samples])
-        self._chances = weights / weights.sum()
+    def __init__(self, samples: list[StoredSample], size: int, seed: int, teach_every: int = 1) -> None:
+        self.samples, self._size, self._seed, self._teach_every = samples, size, seed, teach_every
+        self._weights = np.array([sample.weight for sample in samples])
+        self._unlabelled = np.array([sample.unlabelled for sample in samples])
         self._cutouts = gather_cutouts(samples)
         self._crops_per_sample = 1
 
     def cheaper(self, divisor: int, crops_per_sample: int) -> "Batches":
         """Smaller batches, from fewer pictures. Reading or rendering one costs more than cropping it."""
         other = copy.copy(self)
-        other._size, other._crops_per_sample = self._size // divisor, crops_per_sample
+        other._size, other._crops_per_sample, other._teach_every = self._size // divisor, crops_per_sample, 1
         return other
+
+    def is_taught(self, step: int) -> bool:
+        return step % self._teach_every == 0
+
+    def chances(self, step: int) -> np.ndarray:
+        """Pictures with no labels are kept for the steps that have a teacher, and drawn as often in all."""
+        weights = self._weights * np.where(self._unlabelled, self._teach_every * self.is_taught(step), 1)
+        return weights / weights.sum()
 
     def __getitem__(self, step: int) -> Batch:
         random = np.random.default_rng([self._seed, step])
         cropping = LARGE_CROPS if step % LARGE_EVERY == LARGE_EVERY - 1 else SMALL_CROPS
         count = max(self._size * math.prod(SMALL_CROPS.size) // math.prod(cropping.size), 2)
-        drawn = random.choice(len(self.samples), math.ceil(count / self._crops_per_sample), p=self._chances)
+        drawn = random.choice(len(self.samples), math.ceil(count / self._crops_per_sample), p=self.chances(step))
         samples = [_with_derived_codes(self.samples[index].load()) for index in drawn] * self._crops_per_sample
         targets = [make_targets(self.crop(sample, random, cropping)) for sample in samples[:count]]
         columns = zip(Targets._fields, zip(*targets, strict=True), strict=True)

@@ -17,7 +17,7 @@ WORKING_PIXELS = 480_000
 MOST_ENLARGEMENT = 1.7  # a small picture enlarged further would look out of focus
 LOG_SCALES = (math.log(0.6), math.log(1.45))
 LEAST_VISIBLE, LEAST_SLIVER_PX = 0.2, (7, 55)  # a tall sliver is a near object, however little of it shows
-CUTTING_CHANCE = 0.15
+CUTTING_CHANCE, SIGNAL_CHANCE = 0.15, 0.2
 LEAST_HEIGHT_PX, LEAST_THING_HEIGHT_PX = 13, 8
 
 
@@ -90,6 +90,8 @@ def _in_crop(
 def _focus(sample: Sample, random: np.random.Generator, close_up: bool) -> np.ndarray:
     """A point that the crop should hold. Objects are few, and all but cars are rare."""
     objects = [each for each in sample.objects if each.kinds]
+    if sample.signals and not close_up and (not objects or random.random() < SIGNAL_CHANCE):
+        objects = sample.signals
     if not objects or (not close_up and random.random() < 0.35):
         return random.uniform(-0.1, 1.1, 2) * sample.codes.shape[::-1]
     weights = np.array(

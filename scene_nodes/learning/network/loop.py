@@ -13,7 +13,6 @@ from typing import Any
 
 import cv2
 import torch
-from timm.optim import Muon
 from torch import Tensor
 from tqdm import tqdm
 
@@ -25,21 +24,19 @@ from scene_nodes.learning.network.devices import best_device, has_fast_bf16
 from scene_nodes.learning.network.dinov2 import Dinov2
 from scene_nodes.learning.network.echoing import echoed
 from scene_nodes.learning.network.losses import Losses
+from scene_nodes.learning.network.optimiser import make_optimiser
 from scene_nodes.learning.network.recorded_step import RecordedStep, Step, Terms
 from scene_nodes.learning.network.samples import StoredSample
 from scene_nodes.learning.network.trainee import Trainee
 from scene_nodes.support.files import replacing
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 CHECKPOINT_STEPS, GPU_CHECKPOINT_STEPS = 100, 500
 WARM_UP_STEPS = 100
 ANNEALED_SHARE = 0.6
 AVERAGE_EVERY, AVERAGE_DECAY = 8, 0.96
-WEIGHT_DECAY = 0.06
-GAIN_RATE_FACTOR = 3.0  # a new block's gains start at zero, and hold the whole block back until they have grown
 CROPS_TO_COUNT_CLASSES = 360
 ECHOES, CROPS_PER_SAMPLE = 2, 4  # on a GPU
-OUTPUT_LAYERS = ("cues.", "bins.", "classify.1.")
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +62,7 @@ def fit(trainee: Trainee, batches: Batches, schedule: Schedule, checkpoint: Path
     _speed_up(trainee.train(), device)
     counted = range(1 + min(CROPS_TO_COUNT_CLASSES, len(batches.samples)) // schedule.batch)
     losses = Losses(ClassLoss([codes for step in counted for codes in batches[step]["codes"].numpy()])).to(device)
-    optimiser = _optimiser(trainee, device)
+    optimiser = make_optimiser(trainee, device)
     parts: dict[str, Any] = {"trainee": trainee, "average": average, "optimiser": optimiser}
     run = _identity(trainee, batches.samples, schedule)
     done, on_gpu = _resume(checkpoint, run, parts), device.type == "cuda"
@@ -73,24 +70,26 @@ def fit(trainee: Trainee, batches: Batches, schedule: Schedule, checkpoint: Path
     learn: Step = partial(_learn, trainee, losses, optimiser)
     learn = RecordedStep(learn) if on_gpu else learn
     steps_to_checkpoint = GPU_CHECKPOINT_STEPS if on_gpu else CHECKPOINT_STEPS
-    blended, totals = _paired_tensors(average, trainee), Counter[str]()
+    blended, totals, counts = _paired_tensors(average, trainee), Counter[str](), Counter[str]()
     steps = range(done, schedule.steps)
     loader = _for_gpu(batches, steps, device) if on_gpu else map(batches.__getitem__, steps)
     for step, batch in enumerate(tqdm(loader, "training", schedule.steps, initial=done, disable=None), done):
         for group in optimiser.param_groups:
             group["lr"].fill_(schedule.rate_at(step) * group["rate_factor"])
-        totals.update({"steps": 1, **learn(batch)})
+        trainee.teaching = on_gpu or batches.is_taught(step)
+        totals.update(terms := learn(batch))
+        counts.update(terms.keys())
         last = step + 1 == schedule.steps
         if step % AVERAGE_EVERY == 0 or last:
             torch._foreach_lerp_(*blended, 1 - min(AVERAGE_DECAY, step / (step + 20 * AVERAGE_EVERY)))
         if (step + 1) % steps_to_checkpoint == 0 or last:
-            count = totals.pop("steps")
-            means = {name: round(float(total) / count, 3) for name, total in totals.items()}
+            means = {name: round(float(total) / counts[name], 3) for name, total in totals.items()}
             log.info("step %d: %s", step + 1, json.dumps(means))
             if not all(each.isfinite().all() for each in blended[1]):
                 raise Refusal(f"training diverged before step {step + 1}: lower --rate, and use another --out")
             _save(checkpoint, run, parts, step + 1)
             totals.clear()
+            counts.clear()
     return average.eval()
 
 
@@ -126,28 +125,11 @@ def _speed_up(trainee: Trainee, device: torch.device) -> None:
             module.keep_matrices_in(torch.bfloat16)
 
 
-def _optimiser(trainee: Trainee, device: torch.device) -> torch.optim.Optimizer:
-    """Muon for the hidden filters, and AdamW for the rest. Muon works in bf16, which takes many seconds to emulate."""
-    hidden, outputs, gains_and_biases = (list[torch.Tensor]() for _ in range(3))
-    for name, each in trainee.named_parameters():
-        if each.requires_grad:
-            is_output = any(layer in name for layer in OUTPUT_LAYERS)
-            (gains_and_biases if each.dim() == 1 else outputs if is_output else hidden).append(each)
-    groups = [
-        {"params": hidden, "use_fallback": not has_fast_bf16(device), "weight_decay": WEIGHT_DECAY, "rate_factor": 1.0},
-        {"params": outputs, "use_fallback": True, "rate_factor": 1.0},
-        {"params": gains_and_biases, "rate_factor": GAIN_RATE_FACTOR},
-    ]
-    groups = [{**group, "lr": torch.zeros((), device=device)} for group in groups]  # a graph would fix a float
-    return Muon(groups, nesterov=True, normalize_spatial=False, betas=(0.9, 0.99), capturable=device.type == "cuda")
-
-
 def _identity(trainee: Trainee, samples: list[StoredSample], schedule: Schedule) -> dict[str, Any]:
     """What must not change between the legs of one run."""
     teacher = "none" if trainee.teacher is None else "learning" if trainee.teacher_learns else "frozen"
     fixed = {name: value for name, value in asdict(schedule).items() if name != "steps"}
-    device = best_device().type + " with bf16" * has_fast_bf16(best_device())  # the optimiser depends on it
-    rest = {"teacher": teacher, "samples": len(samples), "device": device}
+    rest = {"teacher": teacher, "samples": len(samples), "device": best_device().type}
     return {**asdict(trainee.student.architecture), **fixed, **rest}
 
 

@@ -23,8 +23,8 @@ WEIGHTS = {
     "shape": 0.3,
     "bins": 0.2,
     "distance": 1.5,
-    "signal_score": 0.8,
-    "signal_box": 0.4,
+    "signal_score": 1.8,
+    "signal_box": 0.8,
 }
 
 

@@ -36,6 +36,7 @@ class StoredSample:
     load: Callable[[], Sample]
     weight: float  # how often it is drawn
     has_cutouts: bool = False  # it has both boxes and real pixel labels
+    unlabelled: bool = False  # only a teacher can say what its pixels show
 
 
 def plain_samples(examples: list[Example]) -> list[StoredSample]:

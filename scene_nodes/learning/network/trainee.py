@@ -20,6 +20,7 @@ class Trainee(nn.Module):
     def __init__(self, student: Segmenter, teacher: Segmenter | None = None, *, frozen_stem: bool = False) -> None:
         super().__init__()
         self.student, self.teacher = student, teacher
+        self.teaching = True  # whether the teacher takes part in the next step
         self.teacher_learns = teacher is not None and teacher.backbone is student.backbone
         self.hint = Hint(student.backbone.deep_channels) if self.teacher_learns else None
         # A trained stem has little left to learn, and its large maps take a fifth of a step on a CPU.
@@ -39,9 +40,9 @@ class Trainee(nn.Module):
         with mixed_precision(image.device):
             features = self.student.backbone(image)
             outputs = self.student.decode(features)
-            taught, terms = self._taught(image, features)
+            taught, terms = self._taught(image, features) if self.teaching else (None, {})
         terms |= losses(outputs, batch if taught is None else with_teacher(batch, taught))
-        if self.teacher_learns:
+        if self.teacher_learns and self.teaching:
             terms |= {f"teacher's {name}": term for name, term in losses(taught, batch).items()}
         return terms
 

@@ -36,7 +36,12 @@ def taught_samples(examples: list[Example], cache: Path) -> list[StoredSample]:
     lacking = [example for example in examples if _lacks_boxes(example)]
     found = zip(lacking, teacher_boxes(lacking, cache / "boxes"), drawing_weights(lacking), strict=True)
     taught = [
-        StoredSample(partial(_taught_sample, example, boxes), weight, example.labels_path is not None)
+        StoredSample(
+            partial(_taught_sample, example, boxes),
+            weight,
+            has_cutouts=example.labels_path is not None,
+            unlabelled=example.labels_path is None and example.objects is None,
+        )
         for example, boxes, weight in found
     ]
     return taught + plain_samples([example for example in examples if not _lacks_boxes(example)])
