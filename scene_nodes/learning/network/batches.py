@@ -16,7 +16,7 @@ from scene_nodes.learning.network.samples import Sample, StoredSample
 from scene_nodes.learning.network.sensors import vary_camera
 from scene_nodes.learning.network.targets import Targets, make_targets
 
-PASTE_CHANCE, OWN_VEHICLE_CHANCE, SPOILING_CHANCE = 0.4, 0.06, 0.05
+PASTE_CHANCE, OWN_VEHICLE_CHANCE, SPOILING_CHANCE = 0.4, 0.06, 0.07
 LARGE_EVERY = 3  # steps, which take fewer crops of as many pixels in all
 
 Batch = dict[str, torch.Tensor]  # keyed by the fields of Targets

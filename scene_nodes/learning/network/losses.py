@@ -16,7 +16,7 @@ WEIGHTS = {
     "classes": 2.0,
     "jaccard": 1.2,
     "taught_classes": 0.8,
-    "seen": 1.0,
+    "seen": 1.5,
     "score": 3.5,
     "box": 2.0,
     "kind": 0.4,

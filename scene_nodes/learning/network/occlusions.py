@@ -107,14 +107,37 @@ def _card(image: np.ndarray, random: Random) -> Cover:
 
 
 def _tear(image: np.ndarray, random: Random) -> Cover:
-    """A transfer that broke off, so that the rest is a smear, a plain colour or noise."""
+    """A transfer that broke off, so that the rest is a smear, a plain colour, noise or scrambled."""
     start = int(random.uniform(0, 0.85) * len(image))
-    fills = (image[start], _colour(random), random.integers(0, 256, image.shape, np.uint8))
+    fills = (image[start], _colour(random), random.integers(0, 256, image.shape, np.uint8), *_scrambled(image, random))
     opacity = np.broadcast_to(np.arange(len(image))[:, None] >= start, image.shape[:2])
     return np.broadcast_to(fills[random.integers(len(fills))], image.shape), opacity
 
 
-SPOILERS: tuple[Callable[[np.ndarray, Random], Cover], ...] = (_dirt, _dirt, _defocus, _defocus, _glare, _card, _tear)
+def _scrambled(image: np.ndarray, random: Random) -> tuple[np.ndarray, np.ndarray]:
+    """The picture's own pixels, as tiles from the wrong places, and as rows that slip. Both keep sharp edges."""
+    ys, xs = np.indices(image.shape[:2])
+    side, shape = random.choice([8, 16, 32, 48]), np.reshape(image.shape[:2], (2, 1, 1))
+    starts = random.integers(shape, size=(2, *image.shape[:2]))[:, ys // side, xs // side]
+    tiles = (starts + random.integers(2) * np.stack([ys % side, xs % side])) % shape
+    slips = (random.choice([-1, 1]) * random.uniform(3, 16) * ys).astype(int)
+    return image[tiles[0], tiles[1]], image[ys, (xs + slips) % shape[1]]
+
+
+def _fabric(image: np.ndarray, random: Random) -> Cover:
+    """Cloth, tape or frost, far enough from the lens to be sharp. It has no perspective, as a floor has."""
+    grain = random.random(np.exp(random.uniform(1.5, 5, 2)).astype(int), np.float32)
+    pattern = cv2.resize(grain, image.shape[1::-1], interpolation=int(random.choice([cv2.INTER_CUBIC, cv2.INTER_LINEAR])))
+    shading = 1 + random.uniform(0.3, 1.5) * (pattern - 0.5) + 0.4 * (_clouds(image, 4, random) - 0.5)
+    return _colour(random) * shading[..., None], _patches(image, random)
+
+
+def _inverted(image: np.ndarray, _random: Random) -> Cover:
+    return image[::-1], np.ones(image.shape[:2])
+
+
+SPOILERS: tuple[Callable[[np.ndarray, Random], Cover], ...]
+SPOILERS = (*[_dirt, _defocus, _fabric, _tear] * 2, _tear, _glare, _card, _inverted)
 
 
 def _colour(random: Random) -> np.ndarray:
