@@ -48,9 +48,9 @@ def taught_samples(examples: list[Example], cache: Path) -> list[StoredSample]:
 
 
 def _lacks_boxes(example: Example) -> bool:
-    """IDD Lite lacks them too, but its pictures are too small for the teacher."""
+    """IDD Lite lacks them too, but its pictures are too small for the teacher. A set of signs is there for them alone."""
     is_complete = example.object_source == "boxes" and example.boxed_kinds >= {"car", "person"}
-    return not is_complete and example.scheme is not IDD
+    return not is_complete and example.scheme is not IDD and example.signals is None
 
 
 def _taught_sample(example: Example, teacher: list[LabelledObject]) -> Sample:
