@@ -39,7 +39,9 @@ def unboxed_things(classes: np.ndarray, boxes: np.ndarray, view: View, mounting:
         is_shapeless = name == "unknown" or (name == "person" and width > LYING_ASPECT * height)
         around = classes[y : y + height + 3, max(x - 3, 0) : x + width + 3]
         is_alone = IS_GROUND[around].sum() > LEAST_GROUND_AROUND * (around.size - cells)
-        if fills or (is_shapeless and is_alone and _stands_near(box, view, mounting)):
+        # What has no ground beneath it may be a reflection on the vehicle itself.
+        stands = IS_GROUND[classes[y + height : y + height + 3, x : x + width]].sum() > width
+        if fills or (is_shapeless and is_alone and stands and _stands_near(box, view, mounting)):
             kept.append(box[0])
             names.append(name)
     return _on_the_ground(np.array(kept), np.array(names), view, mounting) if kept else Detections.empty()

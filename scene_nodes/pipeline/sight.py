@@ -16,7 +16,8 @@ from scene_nodes.pipeline.prepare import PreparedFrame
 NEAR_PERSON_AREA = 0.5 * 1.2 / 8**2  # the solid angle of a child at 8 m. A smaller blot hides nobody who is near.
 BODY_SLOPE = 0.07  # A vehicle's own body lies at least this far below the horizon.
 BLIND_SHARE, LEAST_GROUND_SHARE = 0.9, 0.15
-VOUCHING_CHANCE = 0.9
+VOUCHING_CHANCE, JOINING_CHANCE = 0.9, 0.1
+BONNET_TOP, BONNET_WIDTH = 0.65, 0.4  # of the view's height and width
 LOWEST_HORIZON = 0.65  # of the view's height. A spoilt picture misleads the estimate of the pitch.
 
 
@@ -47,15 +48,14 @@ def judge_sight(maps: NetworkMaps, prepared: PreparedFrame, horizon: float) -> S
     if seen is not None:
         if unread.any() and _is_a_wall(seen[WORLD][unread], maps.classes[in_class_cells(unread)]):
             unread[:] = False
-        doubted = (seen[WORLD] < 0.5) & ~unseen
-        unread, body = unread | doubted, doubted & (seen[OWN_VEHICLE] > seen[SPOILT])
+        unread |= (seen[WORLD] < 0.5) & ~unseen
     if not unread.any():
         return Sight()
     focal = view.intrinsics.fy / OBJECT_STRIDE
     first_row, body_row = (max(round(horizon / OBJECT_STRIDE + slope * focal), 0) for slope in (0, BODY_SLOPE))
-    body[:body_row] = False
-    body = _parts(body | unseen, lambda parts: _reach_a_border(parts, view)) & body
-    unread &= ~body
+    if seen is not None:
+        body = _own_body(seen, unseen, view, body_row)
+        unread &= ~body
     is_blind = np.count_nonzero(unread) >= BLIND_SHARE * np.count_nonzero(~unseen & ~body)
     # Glare in the sky hides nothing that stands on the ground.
     unread[:first_row] = False
@@ -74,6 +74,19 @@ def shows_a_street(classes: np.ndarray, view: View, horizon: float) -> bool:
     middle, row = IS_GROUND[classes[:rows, 2 * columns // 5 : 3 * columns // 5]], max(int(horizon) // CLASS_STRIDE, 0)
     above = middle[: int(0.7 * row)]
     return bool(middle[row:].mean() > LEAST_GROUND_SHARE and above.sum() <= LEAST_GROUND_SHARE * above.size)
+
+
+def _own_body(seen: np.ndarray, unseen: np.ndarray, view: View, first_row: int) -> np.ndarray:
+    """Reflections break a bonnet into patches, so weaker cells may join them to the border."""
+    maybe = (seen[OWN_VEHICLE] > np.maximum(seen[SPOILT], JOINING_CHANCE)) & ~unseen
+    maybe[:first_row] = False
+    body = _parts(maybe | unseen, lambda parts: _reach_a_border(parts, view)) & maybe & (seen[WORLD] < 0.5)
+    # No ground shows under a bonnet, though it may under a mirror.
+    low = round(BONNET_TOP * view.size[1] / OBJECT_STRIDE)
+    wide = body[low:].any(0).sum() > BONNET_WIDTH * view.size[0] / OBJECT_STRIDE
+    if wide:
+        body[low:] = np.logical_or.accumulate(body[low:]) & ~unseen[low:]
+    return body
 
 
 def _is_a_wall(chances: np.ndarray, classes: np.ndarray) -> bool:
