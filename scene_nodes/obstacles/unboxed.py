@@ -18,6 +18,7 @@ LEAST_CELLS, LEAST_SIDE_M, FARTHEST_HEIGHTS = 24, 0.15, 15.0
 KNOWN_SHARE = 0.3
 SCORE, LOG_SIGMA = 0.45, 0.3
 BOX_MARGIN, LYING_ASPECT, LEAST_GROUND_AROUND = 0.15, 1.5, 0.6
+LOWEST_FOOT = 0.88  # of the view. Lower down, a blot is more often on a dashboard, and it still ends free space.
 _IS_THING = ((np.arange(256) >= FIRST_OBJECT_ID) & (np.arange(256) != UNLABELLED)).astype(np.uint8)
 
 
@@ -39,9 +40,7 @@ def unboxed_things(classes: np.ndarray, boxes: np.ndarray, view: View, mounting:
         is_shapeless = name == "unknown" or (name == "person" and width > LYING_ASPECT * height)
         around = classes[y : y + height + 3, max(x - 3, 0) : x + width + 3]
         is_alone = IS_GROUND[around].sum() > LEAST_GROUND_AROUND * (around.size - cells)
-        # What has no ground beneath it may be a reflection on the vehicle itself.
-        stands = IS_GROUND[classes[y + height : y + height + 3, x : x + width]].sum() > width
-        if fills or (is_shapeless and is_alone and stands and _stands_near(box, view, mounting)):
+        if fills or (is_shapeless and is_alone and _stands_near(box, view, mounting)):
             kept.append(box[0])
             names.append(name)
     return _on_the_ground(np.array(kept), np.array(names), view, mounting) if kept else Detections.empty()
@@ -71,4 +70,4 @@ def _real_sizes(boxes: np.ndarray, view: View, mounting: Mounting) -> np.ndarray
 def _stands_near(box: np.ndarray, view: View, mounting: Mounting) -> bool:
     is_large = (box[0, 2:] - box[0, :2]).min() * _real_sizes(box, view, mounting)[0] >= LEAST_SIDE_M
     is_near = ground_drops(box, view, mounting)[0] > 1 / FARTHEST_HEIGHTS
-    return bool(is_large and is_near)
+    return bool(is_large and is_near and box[0, 3] < LOWEST_FOOT * view.size[1])
