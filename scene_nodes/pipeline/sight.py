@@ -83,8 +83,7 @@ def _own_body(seen: np.ndarray, unseen: np.ndarray, view: View, first_row: int) 
     body = _parts(maybe | unseen, lambda parts: _reach_a_border(parts, view)) & maybe & (seen[WORLD] < 0.5)
     # No ground shows under a bonnet, though it may under a mirror.
     low = round(BONNET_TOP * view.size[1] / OBJECT_STRIDE)
-    wide = body[low:].any(0).sum() > BONNET_WIDTH * view.size[0] / OBJECT_STRIDE
-    if wide:
+    if body[low:].any(0).sum() > BONNET_WIDTH * view.size[0] / OBJECT_STRIDE:
         body[low:] = np.logical_or.accumulate(body[low:]) & ~unseen[low:]
     return body
 

@@ -35,8 +35,9 @@ class Told(Runner):
     def close(self):
         """It holds nothing."""
 
-    def state(self, state, box):
-        self._maps.seen[(slice(None), *cells(box, 8))] = np.eye(3)[state, :, None, None]
+    def state(self, state, box, chance=1.0):
+        chances = chance * np.eye(3)[state] + (1 - chance) * np.eye(3)[WORLD]
+        self._maps.seen[(slice(None), *cells(box, 8))] = chances[:, None, None]
 
     def pixels(self, name, box):
         self._maps.classes[cells(box, 4)] = CLASS_ID[name]
@@ -190,3 +191,16 @@ def test_the_network_may_vouch_for_a_plain_wall(told, frames):
     told.pixels("wall", (400, 0, 1152, 480))
     scene = Pipeline(SETTINGS, told)(replace(frames[0], image=covered(frames[0].image, np.s_[:, 400:], 180)))
     assert scene.status == "ok" and ahead(scene) == 0
+
+
+def test_a_bonnet_that_reflections_break_up_is_whole_and_ok(told, look):
+    told.state(OWN_VEHICLE, (80, 384, 1000, 424))
+    told.state(OWN_VEHICLE, (400, 424, 480, 480), chance=0.2)
+    told.pixels("person", (540, 432, 680, 464))
+    scene = look()
+    assert scene.status == "ok" and not scene.obstacles and (scene.class_mask()[430:470, 100:980] == 255).all()
+
+
+def test_a_blot_at_the_foot_of_the_view_is_no_person_but_ends_free_space(told, look):
+    told.pixels("person", (500, 424, 660, 464))
+    assert not (scene := look()).obstacles and ahead(scene) < 5

@@ -30,7 +30,7 @@ from scene_nodes.learning.network.samples import StoredSample
 from scene_nodes.learning.network.trainee import Trainee
 from scene_nodes.support.files import replacing
 
-CHECKPOINT_FORMAT = 3
+CHECKPOINT_FORMAT = 2
 CHECKPOINT_STEPS, GPU_CHECKPOINT_STEPS = 100, 500
 WARM_UP_STEPS = 100
 ANNEALED_SHARE = 0.6

@@ -127,7 +127,9 @@ def _scrambled(image: np.ndarray, random: Random) -> tuple[np.ndarray, np.ndarra
 def _fabric(image: np.ndarray, random: Random) -> Cover:
     """Cloth, tape or frost, far enough from the lens to be sharp. It has no perspective, as a floor has."""
     grain = random.random(np.exp(random.uniform(1.5, 5, 2)).astype(int), np.float32)
-    pattern = cv2.resize(grain, image.shape[1::-1], interpolation=int(random.choice([cv2.INTER_CUBIC, cv2.INTER_LINEAR])))
+    pattern = cv2.resize(
+        grain, image.shape[1::-1], interpolation=int(random.choice([cv2.INTER_CUBIC, cv2.INTER_LINEAR]))
+    )
     shading = 1 + random.uniform(0.3, 1.5) * (pattern - 0.5) + 0.4 * (_clouds(image, 4, random) - 0.5)
     return _colour(random) * shading[..., None], _patches(image, random)
 

@@ -48,7 +48,7 @@ def taught_samples(examples: list[Example], cache: Path) -> list[StoredSample]:
 
 
 def _lacks_boxes(example: Example) -> bool:
-    """IDD Lite lacks them too, but its pictures are too small for the teacher. A set of signs is there for them alone."""
+    """IDD Lite lacks them too, but is too small for the teacher. A set of signs is there for its signs alone."""
     is_complete = example.object_source == "boxes" and example.boxed_kinds >= {"car", "person"}
     return not is_complete and example.scheme is not IDD and example.signals is None
 

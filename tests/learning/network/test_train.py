@@ -102,6 +102,19 @@ def test_no_image_is_read_until_it_is_drawn(kitti_set, monkeypatch):
     assert len(batches[0]["image"]) == len(read) == 2
 
 
+def test_unlabelled_pictures_wait_for_a_step_with_a_teacher(kitti_set):
+    labelled, other = (replace(each, weight=1) for each in samples_of(kitti_set)[:2])
+    batches = Batches([labelled, replace(other, unlabelled=True)], 2, 0, teach_every=3)
+    assert [batches.chances(step)[1] for step in range(4)] == [0.75, 0, 0, 0.75]
+
+
+def test_the_teacher_runs_in_the_taught_steps_alone(kitti_set, tmp_path):
+    (taught := trainee()).teacher.register_forward_hook(lambda *_: calls.append(1))
+    calls, batches = [], Batches(samples_of(kitti_set)[:2], 2, 0, teach_every=2)
+    loop.fit(taught, batches, loop.Schedule(3, 2), tmp_path / "checkpoint.pt")
+    assert len(calls) == 2
+
+
 def test_a_resumed_run_ends_where_an_unbroken_one_does(kitti_set, tmp_path, monkeypatch):
     def interrupt(_, step):
         if step == 3:
