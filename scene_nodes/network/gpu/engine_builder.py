@@ -47,7 +47,8 @@ def specialised_model(model: bytes, shapes: InputShapes, precision: str) -> onnx
             side.dim_value = least
     if precision != "int8":
         graph = without_quantisation(graph)
-    return in_half_precision(graph) if precision == "fp16" else graph
+    # What INT8 leaves in floats, such as the depthwise layers, runs in FP16.
+    return graph if precision == "fp32" else in_half_precision(graph)
 
 
 def build_engine(

@@ -4,17 +4,24 @@ from collections.abc import Iterable
 
 import numpy as np
 import onnx
+import onnx.version_converter
 from onnx import TensorProto, helper, numpy_helper
 
-LARGEST_HALF = float(np.finfo(np.float16).max)
+LARGEST_HALF, SMALLEST_HALF = float(np.finfo(np.float16).max), 2.0**-24
+HALF_SCALES_OPSET = 19  # the first in which Q/DQ nodes take FP16
 
 
 def in_half_precision(model: onnx.ModelProto) -> onnx.ModelProto:
     """A copy that computes in FP16 up to its last convolutions. Its inputs and outputs keep their types."""
+    scales = {node.input[1] for node in model.graph.node if node.op_type == "DequantizeLinear"}
+    if scales:
+        model = onnx.version_converter.convert_version(model, HALF_SCALES_OPSET)
     model = onnx.shape_inference.infer_shapes(model)
-    graph, chosen = model.graph, _nodes_for_half_precision(model.graph)
+    graph = model.graph
     weights = {each.name: each for each in graph.initializer if each.data_type == TensorProto.FLOAT}
     floats = [each.name for each in (*graph.input, *graph.value_info) if _is_float(each)]
+    _drop_idle_casts(graph, set(floats))
+    chosen = _nodes_for_half_precision(graph)
     # Each float tensor's name in either precision, as far as it exists in that precision.
     names: dict[str, dict[int, str]] = {name: {TensorProto.FLOAT: name} for name in (*weights, *floats)}
     nodes: list[onnx.NodeProto] = []
@@ -23,7 +30,8 @@ def in_half_precision(model: onnx.ModelProto) -> onnx.ModelProto:
         if kind not in names[name]:
             converted = f"{name}.{TensorProto.DataType.Name(kind).lower()}"
             if name in weights:
-                values = numpy_helper.to_array(weights[name]).clip(-LARGEST_HALF, LARGEST_HALF)
+                least = SMALLEST_HALF if name in scales else -LARGEST_HALF  # TensorRT refuses a scale of zero
+                values = np.asarray(numpy_helper.to_array(weights[name]).clip(least, LARGEST_HALF))
                 graph.initializer.append(numpy_helper.from_array(values.astype(np.float16), converted))
             else:
                 nodes.append(helper.make_node("Cast", [name], [converted], converted, to=kind))
@@ -61,6 +69,13 @@ def _is_float(tensor: onnx.ValueInfoProto) -> bool:
     return tensor.type.tensor_type.elem_type == TensorProto.FLOAT
 
 
+def _drop_idle_casts(graph: onnx.GraphProto, floats: set[str]) -> None:
+    """Training's casts from FP32 to FP32 would each become a round trip through it."""
+    for node in graph.node:
+        if node.op_type == "Cast" and {node.input[0], node.output[0]} <= floats:
+            node.CopyFrom(helper.make_node("Identity", node.input, node.output, node.name))
+
+
 def _nodes_for_half_precision(graph: onnx.GraphProto) -> set[int]:
     """The nodes between the pixels and a convolution. FP16 would coarsen sizes, and the metres computed later."""
     from_pixels, outputs = {each.name for each in graph.input}, {each.name for each in graph.output}
@@ -71,7 +86,9 @@ def _nodes_for_half_precision(graph: onnx.GraphProto) -> set[int]:
     for number, node in reversed(list(enumerate(graph.node))):
         if node.op_type == "Conv" or feeds_convolution.intersection(node.output):
             feeds_convolution.update(node.input)
-            if node.op_type != "Cast" and node.output[0] in from_pixels - outputs:
+            if node.op_type == "DequantizeLinear" or (
+                node.op_type != "Cast" and node.output[0] in from_pixels - outputs
+            ):
                 chosen.add(number)
     return chosen
 

@@ -248,8 +248,10 @@ class _Engine:
     def __init__(self, trt, model, limits):
         options = onnxruntime.SessionOptions()
         options.log_severity_level, options.intra_op_num_threads = 3, 1
-        self.trt, self.session, self.limits = trt, onnxruntime.InferenceSession(model, options), limits
         types = {each.data_type for each in onnx.load_from_string(model).graph.initializer}
+        if onnx.TensorProto.INT8 in types:  # ONNX Runtime fuses Q/DQ nodes wrongly if their scales are FP16
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self.trt, self.session, self.limits = trt, onnxruntime.InferenceSession(model, options), limits
         self.precision = (
             "int8" if onnx.TensorProto.INT8 in types else "fp16" if onnx.TensorProto.FLOAT16 in types else "fp32"
         )
