@@ -11,7 +11,7 @@ from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.learning.labelled.objects import LabelledObject
 from scene_nodes.learning.network.samples import Sample, StoredSample
 
-SHARE_OF_CROPS = 0.025
+SHARE_OF_CROPS = 0.045
 STREETS = 2000
 LEAST_VISIBLE = 0.3
 
@@ -24,7 +24,7 @@ def rendered_samples(real: list[StoredSample], seed: int) -> list[StoredSample]:
 def _rendered(seed: int, number: int) -> Sample:
     random = np.random.default_rng([seed, number])
     intrinsics = Intrinsics.from_hfov(1024, 448, random.uniform(55, 100))
-    height = random.uniform(0.3, 0.9) if random.random() < 0.25 else random.uniform(0.9, 1.9)
+    height = random.uniform(0.3, 0.9) if random.random() < 0.45 else random.uniform(0.9, 1.9)
     mounting = Mounting(height, random.normal(0.02, 0.03), yaw=random.normal(0, 0.3))
     view = render(random_street(random), intrinsics, mounting)
     objects = [
