@@ -47,9 +47,7 @@ baseline: .venv-test/ready
 
 test-gpu: .venv/ready
 	.venv/bin/pip install --quiet --editable '.[gpu,dev]'
-	.venv/bin/python -c 'from scene_nodes.network.backends import gpu_modules; gpu_modules()'
-	.venv/bin/python -m pytest tests/network/gpu/test_real_tensorrt.py
-	.venv/bin/scene-nodes bench --backend tensorrt
+	.venv/bin/python -m benchmarks.gpu
 
 benchmark: workspace .venv-peers/ready
 	$(ROS_TEST)/run.sh python -m benchmarks.speed .venv-peers $(DRIVE) $(CROWD)

@@ -28,6 +28,7 @@ COMPILE_CHECK = (
     "from scene_nodes.people.gate import read_gate; from scene_nodes.pipeline.warm_up import warm_up; "
     "warm_up(read_gate('scene'), read_gate('image')); print('compiled')"
 )
+PRECISION_CHECK = "from scene_nodes.tuning.cpu_precision import advice, network_ms; print(advice(**network_ms()))"
 OLDEST_TENSORRT = 10
 PATIENCE_SECONDS = 900  # A small board takes minutes to compile.
 
@@ -54,7 +55,10 @@ def _doctor(arguments: argparse.Namespace) -> None:
     if arguments.compile and not any(finding.fatal for finding in basics):
         basics.append(_check("loops", COMPILE_CHECK, REINSTALL, fatal=True))
     has_gpu = not any(finding.remedy for finding in gpu if finding.part != "cuda.bindings")
-    findings = [*basics, _onnx_runtime(has_gpu), *gpu, *_ros(), _engine_cache()]
+    basics.append(_onnx_runtime(has_gpu))
+    if not has_gpu and not any(finding.fatal for finding in basics):
+        basics.append(_check("CPU", PRECISION_CHECK, REINSTALL))
+    findings = [*basics, *gpu, *_ros(), _engine_cache()]
     for part, found, remedy, fatal in findings:
         print(f"{'FAIL' if fatal else 'off' if remedy else 'ok':<5}{part}: {found}")
         if remedy:

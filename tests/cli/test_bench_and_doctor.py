@@ -6,6 +6,7 @@ import sys
 import cv2
 
 from scene_nodes.network.gpu.engine_cache import cache_folder
+from scene_nodes.tuning.cpu_precision import advice
 from tests.builders import cli
 
 ABORT = "import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.abort()"
@@ -32,8 +33,12 @@ def test_doctor_gives_a_remedy_for_each_finding(capsys):
     (cache_folder() / "cut.engine").write_bytes(b"cut")
     assert cli("doctor") == 0
     lines = capsys.readouterr().out.splitlines()
-    assert "1 damaged" in lines[-2]
+    assert "1 damaged" in lines[-2] and any(line.startswith("ok   CPU: the network takes") for line in lines)
     assert all("remedy" in lines[number + 1] for number, line in enumerate(lines) if line.startswith("off"))
+
+
+def test_int8_is_advised_only_where_it_is_clearly_faster():
+    assert advice(10, 25).endswith("keep cpu_precision at int8") and advice(40, 42).endswith("cpu_precision to fp32")
 
 
 def doctor_with(folder, **modules):
