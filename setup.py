@@ -12,6 +12,7 @@ setup(
     packages=find_packages(include=["scene_nodes", "scene_nodes.*"]),
     package_data={
         "scene_nodes": ["py.typed"],
+        "scene_nodes.camera": ["weights/*"],
         "scene_nodes.messages": ["definitions/*/*.msg"],
         "scene_nodes.network": ["weights/*"],
         "scene_nodes.people": ["cascades/*.json", "weights/*"],

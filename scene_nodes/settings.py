@@ -96,6 +96,11 @@ class Settings(VehicleFrame):
         None, "The camera's tilt in degrees; down is positive.", float, limits=PITCH_LIMITS_DEG
     )
     body_mask: str = setting("", "Image that is white where the camera sees its own vehicle.")
+    white_balance: str = setting(
+        "false",
+        "Take the light's colour out of what the network sees. linear also adds the gamma that a raw camera lacks.",
+        choices=("true", "false", "linear"),
+    )
     backend: str = setting(
         "auto",
         "What runs the network. auto takes TensorRT where there is a GPU.",

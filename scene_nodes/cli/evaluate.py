@@ -17,7 +17,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--resampled", action="store_true", help="Also measure how depth changes when an image is halved or cropped."
     )
-    add_settings(parser, (*NETWORK_OPTIONS, "focal_px", "min_score", "cascade", "camera_height", "camera_pitch"))
+    camera = ("focal_px", "camera_height", "camera_pitch", "white_balance")
+    add_settings(parser, (*NETWORK_OPTIONS, *camera, "min_score", "cascade"))
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

@@ -33,6 +33,7 @@ from scene_nodes.pipeline.prepare import PreparedFrame, Preparer
 from scene_nodes.pipeline.reading import Reading, read_maps
 from scene_nodes.pipeline.stopwatch import Stopwatch
 from scene_nodes.pipeline.warm_up import warm_up
+from scene_nodes.pipeline.white_balance import WhiteBalance
 from scene_nodes.scene import FreeSpace, Obstacle, Scene, Status
 from scene_nodes.settings import Settings
 from scene_nodes.tracking.tracker import Tracker
@@ -82,6 +83,7 @@ class Pipeline:
         self._stills, self._people_only, self._erase_people = stills, people_only, erase_people
         self._is_tracking = not (stills or people_only)
         self._camera, self._preparer = CameraOverrides(settings, topic), Preparer(settings)
+        self._white_balance = WhiteBalance.of(settings, stills=stills)
         self._ground, self._tracker = GroundFitter(stills=stills), Tracker()
         self._lookout = Lookout(stills=not self._is_tracking)
         self._last: Scene | None = None
@@ -134,7 +136,7 @@ class Pipeline:
     def _submit(prepared: dict["Pipeline", PreparedFrame | Unreadable]) -> dict["Pipeline", Any]:
         """The runner's ticket for each camera whose frame goes to the network."""
         batch = {
-            pipeline: each
+            pipeline: pipeline._white_balance(each) if pipeline._white_balance else each
             for pipeline, each in prepared.items()
             if isinstance(each, PreparedFrame) and pipeline._needs_network
         }

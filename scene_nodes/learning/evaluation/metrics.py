@@ -55,3 +55,8 @@ def distance_metrics(depths: np.ndarray, truths: np.ndarray) -> dict[str, float]
         "rmse": math.sqrt((errors**2).mean()),
         "rmse_log": math.sqrt((np.log(depths / truths) ** 2).mean()),
     }
+
+
+def angles_deg(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between colours (n, 3)."""
+    return np.degrees(np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), (first * second).sum(-1)))

@@ -51,13 +51,14 @@ def train_classifier(patches: list[np.ndarray], steps: int, *, mirrored: bool, s
     return nn.Sequential(model, nn.Softmax(1)).cpu().eval()
 
 
-def as_onnx(classifier: nn.Module, width: int, height: int, metadata: dict[str, str]) -> bytes:
+def as_onnx(classifier: nn.Module, width: int, height: int, metadata: dict[str, str], planes: int = 3) -> bytes:
     import onnx
 
     traced = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # only the tracing exporter writes so early an opset
-        torch.onnx.export(classifier, (torch.zeros(1, 3, height, width),), traced, opset_version=OPSET, dynamo=False)  # type: ignore[arg-type]
+        example = torch.zeros(1, planes, height, width)
+        torch.onnx.export(classifier, (example,), traced, opset_version=OPSET, dynamo=False)  # type: ignore[arg-type]
     model = onnx.load_from_string(traced.getvalue())
     onnx.helper.set_model_props(model, metadata)
     return model.SerializeToString()
