@@ -69,7 +69,8 @@ class Problem:
     weights: np.ndarray  # the probability that each window stands for
     usefulness: np.ndarray  # 0 for a window that is not useful; otherwise 1, or its share in a found object
     detector: DetectorTime
-    shared_times: Mapping[str, float] = field(default_factory=dict)
+    shared_times: Mapping[str, float] = field(default_factory=dict)  # shared work that is done for the whole image
+    window_times: Mapping[str, float] = field(default_factory=dict)  # shared work done only for the windows that ask
 
     @cached_property
     def masses(self) -> np.ndarray:
@@ -88,7 +89,11 @@ class Problem:
 
     def stage_time(self, index: int, reaching: float, paid: set[str]) -> float:
         stage = self.stages[index]
-        return stage.time * reaching + sum(self.shared_times[name] for name in stage.needs if name not in paid)
+        return stage.time * reaching + sum(
+            self.window_times[name] * reaching if name in self.window_times else self.shared_times[name]
+            for name in stage.needs
+            if name not in paid
+        )
 
     def run_filter(self, cascades: Filter) -> tuple[np.ndarray, float, set[str]]:
         """Which windows pass, the filter's time, and the shared work done. A cascade sees what earlier ones blocked."""
@@ -97,6 +102,7 @@ class Problem:
         for cascade in cascades:
             windows, times = self.run(cascade, np.flatnonzero(~passed), paid)
             passed[windows], time = True, time + sum(times)
+            paid -= self.window_times.keys()  # The next cascade sees windows that this one dropped early.
         return passed, time, paid
 
     def outcome(self, cascades: Filter) -> Outcome:

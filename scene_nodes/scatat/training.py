@@ -12,11 +12,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_nodes.scatat.risk import Cascade, Costs, Filter, Problem
+from scene_nodes.scatat.risk import Cascade, Costs, Filter, Outcome, Problem
 
 TOLERANCE = 1e-12
 MISS_SHARES = (1.0, 0.1, 0.005)
 SEARCH_STEPS = 12
+INSERTIONS = 6
 LOG_WEIGHT_RANGE = 14.0
 
 
@@ -84,14 +85,24 @@ class _Search:
     """The problem as it is left to one cascade by those beside it."""
 
     def __init__(self, problem: Problem, costs: Costs, beside: Filter) -> None:
-        self._problem, self._costs, self._beside = problem, costs, beside
-        passed, _, self._paid = problem.run_filter(beside)
-        self._open, self._passed_beside = np.flatnonzero(~passed), float(problem.weights[passed].sum())
+        self._problem, self._costs = problem, costs
+        passed, self._time_beside, self._paid = problem.run_filter(beside)
+        self._open = np.flatnonzero(~passed)
+        self._passed_beside, _, self._wrong_beside = problem.masses[passed].sum(0).tolist()
+        self._known: dict[frozenset[int], tuple[np.ndarray, list[float]]] = {}
 
     def risk(self, cascade: Cascade) -> float:
-        return self._problem.outcome((*self._beside, cascade)).risk(self._costs)
+        """That of `Problem.outcome`, from what is already known of the windows that pass."""
+        problem, time, paid = self._problem, self._time_beside, set(self._paid)
+        for place, stage in enumerate(cascade):
+            time += problem.stage_time(stage, self._passing(cascade[:place])[1][0], paid)
+            paid.update(problem.stages[stage].needs)
+        share, useful, wrong = self._passing(cascade)[1]
+        share, missed = share + self._passed_beside, self._passing(())[1][1] - useful
+        return Outcome(time + problem.detector(share), share, missed, wrong + self._wrong_beside).risk(self._costs)
 
     def minimise_bound(self, around: Cascade) -> Cascade:
+        self._known.clear()
         prices = self._prices(around)
         cascade, windows = around, self._survivors(around)
         current = self._supermodular(self._problem.masses[windows].sum(0))
@@ -121,11 +132,31 @@ class _Search:
         """The cascade with a stage dropped, moved, or swapped for the best other, and with the best stage added."""
         shorter = [cascade[:place] + cascade[place + 1 :] for place in range(len(cascade))]
         yield from shorter
+        yield from self._insertions(cascade)
         for rest, moving in ((cascade, ()), *zip(shorter, ((stage,) for stage in cascade), strict=True)):
             gains = self._supermodular_with_each(self._survivors(rest)) + self._prices(rest)
             gains[list(cascade)] = math.inf
             for stage in (*moving, *(each for each in np.argsort(gains)[:2].tolist() if each not in cascade)):
                 yield from ((*rest[:place], stage, *rest[place:]) for place in range(len(rest) + 1))
+
+    def _insertions(self, cascade: Cascade) -> Iterator[Cascade]:
+        """Before each stage, those that spare the most later work for their time. At the end they might spare none."""
+        problem, costs = self._problem, self._costs
+        passed, times = problem.run(cascade, self._open, set(self._paid))
+        useful = passed[problem.usefulness[passed] > 0]
+        losses = costs.miss * (~problem.passes[:, useful] @ problem.masses[useful, 1])
+        for place in range(len(cascade)):
+            paid = set(self._paid)
+            windows = problem.run(cascade[:place], self._open, paid)[0]
+            if not (reaching := float(problem.weights[windows].sum())):
+                return
+            weights = problem.weights[windows].astype(np.float32)
+            blocked = 1 - np.array([passes.take(windows) @ weights for passes in problem.passes]) / reaching
+            own = np.array([problem.stage_time(stage, reaching, paid) for stage in range(len(problem.stages))])
+            worth = (costs.time_weight * sum(times[place:]) * blocked - losses) / (own + TOLERANCE)
+            for stage in np.argsort(-worth)[:INSERTIONS].tolist():
+                if stage not in cascade:
+                    yield (*cascade[:place], stage, *cascade[place:])
 
     def _prices(self, around: Cascade) -> np.ndarray:
         """K: what adding each stage to `around` costs at most, or for one of its own, what removing it earns."""
@@ -139,7 +170,15 @@ class _Search:
         return prices
 
     def _survivors(self, cascade: Cascade) -> np.ndarray:
-        return self._problem.run(cascade, self._open, set())[0]
+        return self._passing(cascade)[0]
+
+    def _passing(self, cascade: Cascade) -> tuple[np.ndarray, list[float]]:
+        """The windows and their masses. They do not depend on the stages' order, so a round's trials share most."""
+        if (stages := frozenset(cascade)) not in self._known:
+            windows = self._survivors(cascade[:-1]) if cascade else self._open
+            windows = windows[self._problem.passes[cascade[-1]].take(windows)] if cascade else windows
+            self._known[stages] = windows, (np.ones(len(windows)) @ self._problem.masses.take(windows, 0)).tolist()
+        return self._known[stages]
 
     def _supermodular(self, masses: np.ndarray) -> float:
         """J, from the masses of the windows that pass."""
@@ -150,5 +189,5 @@ class _Search:
     def _supermodular_with_each(self, windows: np.ndarray) -> np.ndarray:
         masses = self._problem.masses[windows].astype(np.float32)
         return np.array(
-            [self._supermodular(passes[windows].astype(np.float32) @ masses) for passes in self._problem.passes]
+            [self._supermodular(passes.take(windows).astype(np.float32) @ masses) for passes in self._problem.passes]
         )

@@ -43,6 +43,23 @@ def test_the_risk_of_a_cascade_worked_by_hand():
     assert series.risk(Costs(miss=8, time_weight=2)) == 2 * 37 + 2
 
 
+def test_work_on_a_window_is_paid_once_in_a_cascade_and_only_for_what_reaches_it():
+    passes = np.array([[1, 1, 0, 0], [1, 0, 1, 0]], bool)
+    stages, times = [Stage(0.0, ("start",)), Stage(0.0, ("start", "rest"))], {"start": 1.0, "rest": 10.0}
+    problem = Problem(stages, passes, np.full(4, 0.25), np.zeros(4), DetectorTime(0.0), window_times=times)
+    assert problem.outcome(((0, 1),)).time == 1 + 10 / 2
+    assert problem.outcome(((0,), (1,))).time == 1 + 11 / 2
+
+
+def test_cheap_stages_are_put_before_one_that_blocks_all_that_they_do():
+    passes = np.arange(100) < np.array([[1]] * 4 + [[30], [60]])
+    stages = [Stage(time) for time in (20.0, 21.0, 22.0, 23.0, 4.0, 0.5)]
+    # Idle stages cost less, so they come first when stages are ranked by what they would add at the end.
+    stages, passes = stages + [Stage(0.1)] * 3, np.vstack([passes, np.ones((3, 100), bool)])
+    problem = Problem(stages, passes, np.full(100, 0.01), np.eye(100)[0], DetectorTime(1000.0))
+    assert train_cascade(problem, Costs(miss=1e6)) == (5, 4, 0)
+
+
 def test_a_wrong_pass_costs_what_the_detector_lets_through():
     assert Costs.from_system(50, 10, p_false_alarm=0.01, p_not_useful=0.5) == Costs(50, 0.2)
 
