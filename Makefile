@@ -77,11 +77,11 @@ $(WIDER)/idd/index.csv: | .venv/ready
 	sed -i '/^hospital/s/,train/,val/' $(WIDER)/floors/index.csv
 	.venv/bin/python -m datasets.convert $(REPOSITORIES) $(WIDER)
 
-# Stages are timed, so leave the machine idle.
+# Stages are timed, so leave the machine idle. These costs suit a core on which OpenCV's HOG takes 65 ms at 640x480.
 cascades: .venv/ready
-	.venv/bin/scene-nodes cascade train $(DATA) --miss-cost 10 --out $(CASCADES)/image.json
-	.venv/bin/scene-nodes cascade train $(DATA) --miss-cost 3 --out $(CASCADES)/image_fast.json
-	.venv/bin/scene-nodes cascade train $(DATA) --miss-cost 4 --scene --out $(CASCADES)/scene.json
+	.venv/bin/scene-nodes cascade train $(DATA) --miss-cost 15 --out $(CASCADES)/image.json
+	.venv/bin/scene-nodes cascade train $(DATA) --miss-cost 4 --out $(CASCADES)/image_fast.json
+	.venv/bin/scene-nodes cascade train $(DATA) --miss-cost 6 --scene --out $(CASCADES)/scene.json
 
 .venv/ready: setup.py
 	$(PYTHON) -m venv .venv

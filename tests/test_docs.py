@@ -33,3 +33,8 @@ def test_the_python_examples_run(tmp_path, frames, monkeypatch, capsys):
     cv2.imwrite("street.jpg", frames[0].image)
     exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)), {})
     assert "car" in capsys.readouterr().out
+
+
+def test_the_scatat_example_puts_the_rough_feature_first(capsys):
+    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "scatat.md").read_text(), re.S)), {})
+    assert re.match(r"\[\('rough', .*'fine'", capsys.readouterr().out)

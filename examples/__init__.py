@@ -1,0 +1,1 @@
+"""Programs that show how to use scene_nodes' parts. They are not installed."""

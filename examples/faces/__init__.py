@@ -1,0 +1,1 @@
+"""A face detector, as a Viola-Jones cascade and as a SCATAT one. docs/scatat.md explains it."""
