@@ -16,6 +16,7 @@ setup(
         "scene_nodes.messages": ["definitions/*/*.msg"],
         "scene_nodes.network": ["weights/*"],
         "scene_nodes.people": ["cascades/*.json", "weights/*"],
+        "scene_nodes.saliency": ["weights/*"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/scene_nodes"]),

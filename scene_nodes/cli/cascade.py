@@ -42,6 +42,7 @@ def add_commands(commands: Commands) -> None:
         help="The time for gate and HOG together, on a mean training frame.",
     )
     parser.add_argument("--scene", action="store_true", help="Offer the class map and the ground plane as stages.")
+    parser.add_argument("--saliency", action="store_true", help="Offer the fused saliency map and its inputs too.")
     parser.add_argument("--frames", type=positive_int, default=500, help="The most frames to train on. Default: 500.")
     parser.add_argument("--seed", type=int, default=0)
     add_settings(parser, NETWORK_OPTIONS)
@@ -52,13 +53,15 @@ def _train(arguments: argparse.Namespace) -> None:
 
     from scene_nodes.learning.gate.sources import read_scored_frames
     from scene_nodes.learning.gate.trainer import GateTrainer
+    from scene_nodes.people.estimators import SALIENCY_ESTIMATORS, estimator_class
     from scene_nodes.people.gate import write_gate
 
     protect_inputs(arguments, [arguments.out])
     random = np.random.default_rng(abs(arguments.seed))
     network = settings_from(arguments) if arguments.scene else None
+    offered = [estimator_class(name)() for name in SALIENCY_ESTIMATORS if arguments.saliency]
     trainer = GateTrainer(
-        read_scored_frames(arguments.input, arguments.topic, arguments.frames, random, network), random
+        read_scored_frames(arguments.input, arguments.topic, arguments.frames, random, network), random, offered
     )
     if arguments.budget_ms:
         gate, report = trainer.for_budget(arguments.budget_ms)

@@ -34,11 +34,15 @@ def model_name(setting: str) -> str:
     return setting or FAST
 
 
-def strong_path() -> Path:
-    """Where `model get` puts it. The name changes with the shipped part, so an upgrade never runs old weights."""
+def built_path(name: str, own_part: Path) -> Path:
+    """Where `model get` puts a model. The name changes with the shipped part, so an upgrade never runs old weights."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
     folder = Path(os.environ.get("SCENE_NODES_MODELS") or data / "scene_nodes" / "models")
-    return folder / f"{STRONG}-{digest_of(STRONG_OWN_PART.read_bytes())[:12]}.onnx"
+    return folder / f"{name}-{digest_of(own_part.read_bytes())[:12]}.onnx"
+
+
+def strong_path() -> Path:
+    return built_path(STRONG, STRONG_OWN_PART)
 
 
 def model_path(setting: str) -> Path:

@@ -1,5 +1,6 @@
 """Pose the people detector's problem to SCATAT, and turn its answer into a gate."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,12 +27,16 @@ GROUND_THRESHOLDS = [-3.0, -2.0, -1.5, -1.0]
 
 
 class GateTrainer:
-    def __init__(self, scored_frames: list[ScoredFrame], random: np.random.Generator) -> None:
+    def __init__(
+        self, scored_frames: list[ScoredFrame], random: np.random.Generator, offered: Sequence[Estimator] = ()
+    ) -> None:
+        """`offered` holds estimators that may become stages, beside the usual ones."""
         if (people := sum(float(scored.usefulness.sum()) for scored in scored_frames)) < LEAST_PEOPLE:
             raise Refusal(
                 f"dense HOG finds {people:.0f} people in these frames, and a cascade needs at least {LEAST_PEOPLE}"
             )
-        self.features = [*fit_integral_hog(scored_frames, random), *(SCENE_FEATURES if scored_frames[0].layout else ())]
+        of_the_scene = SCENE_FEATURES if scored_frames[0].layout else ()
+        self.features = [*fit_integral_hog(scored_frames, random), *of_the_scene, *offered]
         self.windows_per_frame = float(np.mean([len(scored.scores) for scored in scored_frames]))
         self._frames = len(scored_frames)
         values, weights, usefulness, fired = self._sample(scored_frames, random)

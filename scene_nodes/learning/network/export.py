@@ -78,7 +78,7 @@ def exported(segmenter: Segmenter) -> onnx.ModelProto:
     cells = {0: "batch", 2: "rows", 3: "columns"}
     axes = dict.fromkeys(contract.OUTPUT_NAMES, cells) | {"classes": {0: "batch", 1: "class_rows", 2: "class_columns"}}
     model = onnx.load_from_string(trace(deployed := Deployed(segmenter), axes))
-    _constants_to_weights(model.graph)
+    constants_to_weights(model.graph)
     metadata = {
         contract.VERSION_KEY: str(contract.FORMAT_VERSION),
         contract.CLASSES_KEY: json.dumps(CLASS_NAMES),
@@ -88,7 +88,7 @@ def exported(segmenter: Segmenter) -> onnx.ModelProto:
     return model
 
 
-def _constants_to_weights(graph: onnx.GraphProto) -> None:
+def constants_to_weights(graph: onnx.GraphProto) -> None:
     """The exporter writes DINOv2's frozen tensors as nodes, where neither the quantiser nor `own_part` looks."""
     for node in list(graph.node):
         if node.op_type == "Constant" and math.prod(node.attribute[0].t.dims) >= dinov2.WIDTH:

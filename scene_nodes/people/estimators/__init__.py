@@ -15,6 +15,12 @@ STUDY_ESTIMATORS = {
     "haar": "scene_nodes.people.study.detectors:Haar",
     "resampling": "scene_nodes.people.study.regions:Resampling",
 }
+SALIENCY_ESTIMATORS = {  # the fused map, and those that it fuses
+    "fused_saliency": "scene_nodes.people.study.learnt_saliency:FusedSaliency",
+    "network_saliency": "scene_nodes.people.study.learnt_saliency:NetworkSaliency",
+    "border_contrast": "scene_nodes.people.study.saliency:BorderContrast",
+    **{name: STUDY_ESTIMATORS[name] for name in ("spectral_residual", "laplacian")},
+}
 SCENE_ESTIMATORS = {
     "class_share": "scene_nodes.people.estimators.scene:ClassShare",
     "ground_plane": "scene_nodes.people.estimators.scene:GroundPlane",
@@ -23,6 +29,7 @@ ESTIMATORS = {
     "integral_hog": "scene_nodes.people.estimators.integral_hog:IntegralHog",
     **SCENE_ESTIMATORS,
     **STUDY_ESTIMATORS,
+    **SALIENCY_ESTIMATORS,
 }
 _NAMES = {path: name for name, path in ESTIMATORS.items()}
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from scene_nodes.people.estimators.sums import WHOLE, box_sums
 from scene_nodes.people.evidence import Evidence
+from scene_nodes.saliency.classic import border_contrast, laplacian, spectral_residual
 
-SPECTRUM_WIDTH = 128
 LEAST_CORNERS = 8
 
 
@@ -20,18 +20,15 @@ def relative_entropy(mass_share: np.ndarray, area_share: np.ndarray) -> np.ndarr
 
 
 def spectral_residual_integral(evidence: Evidence) -> np.ndarray:
-    scale = SPECTRUM_WIDTH / evidence.image.shape[1]
-    small = cv2.resize(
-        cv2.cvtColor(evidence.image, cv2.COLOR_BGR2GRAY), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA
-    )
-    spectrum = np.fft.fft2(small)
-    local_mean = cv2.blur(np.log(np.abs(spectrum) + 1e-6), (3, 3))
-    return cv2.integral(cv2.GaussianBlur(np.abs(np.fft.ifft2(spectrum / np.exp(local_mean))) ** 2, (0, 0), 2))
+    return cv2.integral(spectral_residual(evidence.image))
 
 
 def laplacian_integral(evidence: Evidence) -> np.ndarray:
-    laplacian = cv2.Laplacian(cv2.cvtColor(evidence.image, cv2.COLOR_BGR2GRAY), cv2.CV_32F, ksize=5)
-    return cv2.integral(np.abs(laplacian), sdepth=cv2.CV_64F)
+    return cv2.integral(laplacian(evidence.image), sdepth=cv2.CV_64F)
+
+
+def border_contrast_integral(evidence: Evidence) -> np.ndarray:
+    return cv2.integral(border_contrast(evidence.image))
 
 
 def motion_integral(evidence: Evidence) -> np.ndarray:
@@ -61,26 +58,31 @@ def _camera_movement(before: np.ndarray, now: np.ndarray) -> np.ndarray:
     return np.eye(2, 3) if affine is None else affine
 
 
-class _MapShare:
-    needs: tuple[Callable[[Evidence], np.ndarray]]
+class MapShare:
+    needs: tuple[Callable[[Evidence], np.ndarray], ...]  # The last gives the map's integral.
 
     def scores(self, evidence: Evidence, chosen: np.ndarray) -> np.ndarray:
-        integral = evidence.shared(*self.needs)
+        integral = evidence.shared(self.needs[-1])
         rows, columns = integral.shape[0] - 1, integral.shape[1] - 1
         sums, areas = box_sums(integral, evidence.windows.people, chosen, WHOLE, columns / evidence.image.shape[1])
         return relative_entropy(sums / max(integral[-1, -1], 1e-9), areas / (rows * columns))
 
 
 @dataclass(frozen=True)
-class SpectralResidual(_MapShare):
+class SpectralResidual(MapShare):
     needs = (spectral_residual_integral,)
 
 
 @dataclass(frozen=True)
-class Laplacian(_MapShare):
+class Laplacian(MapShare):
     needs = (laplacian_integral,)
 
 
 @dataclass(frozen=True)
-class FrameDifference(_MapShare):
+class BorderContrast(MapShare):
+    needs = (border_contrast_integral,)
+
+
+@dataclass(frozen=True)
+class FrameDifference(MapShare):
     needs = (motion_integral,)

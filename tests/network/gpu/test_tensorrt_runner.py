@@ -240,3 +240,9 @@ def test_with_no_usable_gpu_auto_says_why_and_tensorrt_refuses(install, caplog, 
     assert cause in caplog.text
     with pytest.raises(Refusal, match=cause):
         open_runner(Settings(backend="tensorrt"))
+
+
+def test_a_white_balanced_picture_reaches_the_gpu(gpu, runner, frames):
+    tinted = replace(frames[0], image=(frames[0].image * (0.4, 0.7, 1)).astype("uint8"))
+    settings = Settings(white_balance="true", pixel_budget=70_000)
+    assert_same_maps(*([Pipeline(settings, each)(tinted).maps] for each in (gpu.runner, runner)))
