@@ -70,7 +70,9 @@ def weighed(marks: np.ndarray, sight: Sight, camera: int, clock: float) -> np.nd
         is_ground = mark.owner == NOBODY
         # A thing that is within its own sigma of the edge may be below the view, where nothing can contradict it.
         edge = sight.near * (1 - EDGE_SHARE - mark.height / sight.height)
-        if offset.real - (0.0 if is_ground or mark.height else mark.sigma) < edge:
+        is_below = offset.real - (0.0 if is_ground or mark.height else mark.sigma) < edge
+        # An end at the edge is only a farthest range. If it renewed nearer marks, a slow vehicle would push them on.
+        if is_below or (is_ground and _is_at_edge(sight, own) and distance < ends[own]):
             if mark.camera == NOBODY and mark.evidence >= SURE:
                 mark.velocity = 0
             if mark.evidence > 0 and is_ground:
@@ -90,7 +92,7 @@ def weighed(marks: np.ndarray, sight: Sight, camera: int, clock: float) -> np.nd
             if is_ground and abs(gap) <= gate and not sight.tracked[index]:
                 inherited[index] = max(inherited[index], mark.evidence)
                 # What was seen from much nearer keeps its better place.
-                is_renewed |= sigmas[index] < 2 * mark.sigma
+                is_renewed |= sigmas[index] < 2 * mark.sigma and not (gap < 0 and _is_at_edge(sight, index))
         if mark.camera == NOBODY and is_renewed:
             mark.evidence = -1
         elif mark.camera == NOBODY and is_passed:
