@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from scene_nodes.frame import NANOSECONDS
 from scene_nodes.fusion import scan
 from scene_nodes.fusion.grid import CELL_M
 from scene_nodes.fusion.surroundings import Surroundings
@@ -18,6 +19,7 @@ from scene_nodes.settings import VehicleFrame
 # A collision monitor's zone needs four points, and by default it keeps those from 0.05 to 0.5 m up.
 POINT_HEIGHTS = (0.1, 0.2, 0.3, 0.4)
 FLOAT32 = 7
+SWEEPS_PER_SECOND = 6.18  # ten over the golden ratio, so that no usual costmap rate keeps in step with it
 CLOUD_TYPE, SCAN_TYPE = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/LaserScan"
 
 
@@ -45,6 +47,11 @@ def fusion_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[Surro
             "data": values.ravel(),
         }
 
+    def clearing(around: Surroundings) -> Fields:
+        """Fixed beams miss some of a costmap's cells, where a walker would leave a trail. These sweep the gaps."""
+        turn = (around.stamp_ns / NANOSECONDS * SWEEPS_PER_SECOND % 1 - 0.5) * scan.ANGLE_INCREMENT
+        return _laser_scan(head(around), around.clearing, around.scan_range, turn)
+
     def zone(around: Surroundings) -> Fields | None:
         if around.zone is None:
             return None
@@ -53,7 +60,7 @@ def fusion_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[Surro
     return {
         "points": (CLOUD_TYPE, lambda around: point_cloud(head(around), around.points, ground_z)),
         "scan": (SCAN_TYPE, lambda around: _laser_scan(head(around), around.scan, around.scan_range)),
-        "clearing": (SCAN_TYPE, lambda around: _laser_scan(head(around), around.clearing, around.scan_range)),
+        "clearing": (SCAN_TYPE, clearing),
         "grid": ("nav_msgs/msg/OccupancyGrid", grid),
         "zone": ("geometry_msgs/msg/PolygonStamped", zone),
         "obstacles": (OBSTACLES_TYPE, obstacles),
@@ -62,11 +69,11 @@ def fusion_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[Surro
     }
 
 
-def _laser_scan(head: Fields, ranges: np.ndarray, range_max: float) -> Fields:
+def _laser_scan(head: Fields, ranges: np.ndarray, range_max: float, turn: float = 0.0) -> Fields:
     return {
         "header": head,
-        "angle_min": scan.ANGLE_MIN,
-        "angle_max": math.pi - scan.ANGLE_INCREMENT,
+        "angle_min": scan.ANGLE_MIN + turn,
+        "angle_max": math.pi - scan.ANGLE_INCREMENT + turn,
         "angle_increment": scan.ANGLE_INCREMENT,
         "range_min": scan.RANGE_MIN / 2,
         "range_max": range_max,
