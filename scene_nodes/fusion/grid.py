@@ -22,7 +22,7 @@ from scene_nodes.support.compiled import compiled
 
 CELL_M = 0.1
 SCROLL_CELLS = 10  # The window moves in steps, so that most reports copy nothing.
-NEVER, LONG_AGO = -np.inf, -1e9  # when a cell was free: nothing is known of it; it has held a mark since
+NEVER, LONG_AGO = -np.inf, -1e9  # when a cell was free: nothing is known of it; it has held a mark or the vehicle
 FREE_SECONDS = 30.0  # Then the ground is unknown again, since anything may have come.
 FRACTION_BITS = 4
 
@@ -82,6 +82,19 @@ class EvidenceGrid:
         if polygons:
             fixed = [np.round(each * 2**FRACTION_BITS).astype(np.int32) for each in polygons]
             cv2.fillPoly(self.free_at, fixed, [self.clock], cv2.LINE_8, FRACTION_BITS)
+
+    def tread(self, points: np.ndarray) -> None:
+        """The vehicle stands on these. That makes their cells known, but not free: no camera has seen them."""
+        cells = self._cells(points)
+        self.free_at[cells] = np.maximum(self.free_at[cells], LONG_AGO)
+
+    def knows(self, points: np.ndarray) -> np.ndarray:
+        """Whether each has ever been seen or stood on."""
+        return self.free_at[self._cells(points)] > NEVER
+
+    def _cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        cells, last = (points - self.corner) / CELL_M, len(self.free_at) - 1
+        return cells.imag.astype(int).clip(0, last), cells.real.astype(int).clip(0, last)
 
     def settle(self) -> None:
         """Drop what has faded or is out of reach. The cells at a mark are not free."""

@@ -35,6 +35,11 @@ class FusionSettings(VehicleFrame):
     footprint: str = setting(
         "", "The vehicle's corners as Nav2 spells them, [[x, y], ...]. It gives ~/zone; nav2.launch.py sets it."
     )
+    guard_behind: bool = setting(
+        False,
+        "Put points where the ground behind has been neither seen nor driven over. It needs footprint, and is for a "
+        "vehicle with no other sensor; nav2.launch.py sets it.",
+    )
 
     @property
     def source_names(self) -> list[str]:

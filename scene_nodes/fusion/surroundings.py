@@ -8,7 +8,9 @@ import numpy as np
 
 from scene_nodes.camera.cadence import Cadence
 from scene_nodes.camera.odometry import Fix
+from scene_nodes.errors import Refusal
 from scene_nodes.frame import NANOSECONDS, Motion
+from scene_nodes.fusion.behind import RearGuard
 from scene_nodes.fusion.cloud import paths, unseen
 from scene_nodes.fusion.grid import EvidenceGrid, Occupancy
 from scene_nodes.fusion.merging import Fused, Merger, sightings
@@ -24,6 +26,7 @@ from scene_nodes.obstacles.placing import Fan
 from scene_nodes.scene import FreeSpace, Obstacle, Status
 
 LONGEST_LAG_SECONDS = 1.0
+ASTERN = np.array([math.pi])
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,9 @@ class Fusion:
         self.settings, self.grid = settings, EvidenceGrid()
         self._things, self._merge, self._reckoning = Things(self.grid), Merger(), Reckoning()
         self._zone = Zone(settings.footprint) if settings.footprint else None
+        if settings.guard_behind and not self._zone:
+            raise Refusal("guard_behind needs the vehicle's footprint")
+        self._guard = RearGuard(self._zone) if self._zone and settings.guard_behind else None
         unheard = Report(Status.BLIND, "silent: nothing has come yet")
         self._reports = dict.fromkeys(settings.source_names, (unheard, math.inf))  # with when each was received
         self._cadences = {camera: Cadence(SHORTEST_TIMEOUT) for camera in self._reports}
@@ -107,6 +113,9 @@ class Fusion:
         # A camera that is wholly blind must block every command, so only then may points stay inside the zone.
         if self._zone and all(report.ground for report in failing.values()):
             points = self._zone.outside(points)
+        # A camera that looks back makes reversing as safe as driving on.
+        if self._guard and not any(each.holds_bearings(ASTERN).all() for each in self._sectors.values()):
+            points = np.append(points, self._guard(self.grid, vehicle, settings.stop_distance))
 
         def grid() -> Occupancy:
             corner, values = self.grid.occupancy()

@@ -30,6 +30,10 @@ class Zone:
         self.inner_radius = float(-self._body[:, 2].max())  # negative if the origin is outside the footprint
         self._radius = np.hypot(*self.corners.T).max() + 2 * RIM_M
 
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Its outline counts as inside."""
+        return (pairs_of(points) @ self._sides[:, :2].T + self._sides[:, 2] < 1e-6).all(1)
+
     def outside(self, points: np.ndarray) -> np.ndarray:
         """The points, with those in the zone moved to its rim.
 

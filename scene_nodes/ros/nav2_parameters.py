@@ -93,7 +93,8 @@ def with_cameras(theirs: Tree, template: Tree, namespace: str = "", near: float 
     zones: Tree = {STOP_ZONE: stop, APPROACH_ZONE: approach}
     _add(monitor, "polygons", {name: each | {"sources_names": list(topics)} for name, each in zones.items()})
     timeout = monitor.get("source_timeout") or DEFAULT_SOURCE_TIMEOUT
-    fusion = {"footprint": footprint, "stop_distance": round(reach, 2), "scan_range": scan_range}
+    fusion: Tree = {"footprint": footprint, "stop_distance": round(reach, 2), "scan_range": scan_range}
+    fusion["guard_behind"] = _has_only_cameras(costmaps[0], monitor)
     return Nav2(merged, base_frame, fusion, {"max_age": min(max(0.9 * timeout, 0.05), 60.0)})
 
 
@@ -127,6 +128,13 @@ def _add_layer(costmap: Tree, template: Tree, prefix: str, scan_range: float) ->
     for source in layer["observation_sources"].split():
         layer[source] |= {"topic": prefix + layer[source]["topic"], "raytrace_max_range": scan_range}
     layer[SOURCE] |= {"obstacle_max_range": scan_range - 0.5, "expected_update_rate": SILENT_SECONDS}
+
+
+def _has_only_cameras(costmap: Tree, monitor: Tree) -> bool:
+    """Another sensor may see behind. And a zone of the user's would take the rear guard's points for a thing."""
+    layers = [costmap.get(name, {}) for name in costmap["plugins"] if name != LAYER]
+    theirs = {*monitor["observation_sources"], *monitor["polygons"]} - {SOURCE, WATCHDOG, STOP_ZONE, APPROACH_ZONE}
+    return not theirs and not any(layer.get("observation_sources") or layer.get("topics") for layer in layers)
 
 
 def _add(section: Tree, list_name: str, entries: Tree) -> None:
