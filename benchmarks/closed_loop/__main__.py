@@ -6,18 +6,17 @@ python -m benchmarks.closed_loop --first 1005 --scenes 1 --video trip.mp4
 
 import argparse
 import math
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from benchmarks.closed_loop.film import picture
-from benchmarks.closed_loop.labels import Labels
-from benchmarks.closed_loop.scenes import KINDS, scene_of
-from benchmarks.closed_loop.senses import STEP, Cameras, Truth
-from benchmarks.closed_loop.trip import drive
+from benchmarks.closed_loop.job import trip_of
+from benchmarks.closed_loop.scenes import KINDS
 from benchmarks.tables import print_table
-from scene_nodes.network.backends import open_runner
 from scene_nodes.settings import Settings
 
 
@@ -44,28 +43,17 @@ def main():
     parser.add_argument("--scenes", type=int, default=208)
     parser.add_argument("--video", type=Path, help="an MP4 file of the first scene")
     parser.add_argument("--labels", action="store_true", help="use the renderer's labels in the network's place")
+    parser.add_argument("--model", default=Settings().model)
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="processes, of one thread each")
     options, trips = parser.parse_args(), []
-    runner = Labels() if options.labels else open_runner(Settings())
-    for scene in map(scene_of, range(options.first, options.first + options.scenes)):
-        nav2, pictures = scene.vehicle.nav2(), []
-        watch = (lambda *step, to=pictures: to.append(picture(*step))) if options.video and not trips else None
-        ours, true = drive(scene, nav2, Cameras(scene, nav2, runner), watch), drive(scene, nav2, Truth(scene, nav2))
-        trips.append((scene, ours, true))
-        print(f"{scene.number} {scene.vehicle.name}, {scene.kind}: {ours}; given the truth: {true}", flush=True)
-        if pictures:
-            _write(options.video, pictures)
+    numbers = range(options.first, options.first + options.scenes)
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        for scene, ours, true in pool.map(partial(trip_of, options), numbers):
+            trips.append((scene, ours, true))
+            print(f"{scene.number} {scene.vehicle.name}, {scene.kind}: {ours}; given the truth: {true}", flush=True)
     groups = {kind: [each for each in trips if each[0].kind == kind] for kind in KINDS}
     groups |= {name: [each for each in trips if each[0].vehicle.name == name] for name in ("robot", "car")}
     print_table("", {name: figures(group) for name, group in (groups | {"all": trips}).items() if group})
-
-
-def _write(path, pictures):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 1 / STEP, pictures[0].shape[1::-1])
-    if not writer.isOpened():
-        raise SystemExit(f"cannot write the video {path}")
-    for each in pictures:
-        writer.write(each)
-    writer.release()
 
 
 if __name__ == "__main__":
