@@ -1,4 +1,4 @@
-"""Nav2's rules, as read in its source for Humble and Jazzy. They take our messages' fields and Nav2's parameters."""
+"""Nav2's rules, checked against its own monitor and layer. They take our messages' fields and Nav2's parameters."""
 
 import json
 
@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.path import Path
 
 from scene_nodes.geometry.place import Place, pairs_of
-from scene_nodes.support.compiled import compiled
+from scene_nodes.support.compiled import compiled, inlined
 
 LEAST_POINTS = 4  # Jazzy's default min_points, and one more than Humble's max_points
 
@@ -85,11 +85,25 @@ class ObstacleLayer:
 
 @compiled
 def _clear(lethal, origin, ends):
-    start = complex(np.floor(origin.real) + 0.5, np.floor(origin.imag) + 0.5)
+    """Each beam is first cut at the map's edge, which moves its Bresenham line."""
+    rows, columns = lethal.shape
+    if not (0 <= origin.real < columns and 0 <= origin.imag < rows):
+        return
+    x, y = int(origin.real), int(origin.imag)
     for end in ends:
-        way = complex(np.floor(end.real) + 0.5, np.floor(end.imag) + 0.5) - start
-        steps = max(int(max(abs(way.real), abs(way.imag))), 1)
+        way = end - origin
+        way *= min(_share_inside(origin.real, way.real, columns), _share_inside(origin.imag, way.imag, rows))
+        across, up = min(int((origin + way).real), columns - 1) - x, min(int((origin + way).imag), rows - 1) - y
+        steps = max(abs(across), abs(up))
         for step in range(steps + 1):
-            cell = start + way * (step / steps)
-            if 0 <= cell.real < lethal.shape[1] and 0 <= cell.imag < lethal.shape[0]:
-                lethal[int(cell.imag), int(cell.real)] = 0
+            lethal[y + _stepped(up, step, steps), x + _stepped(across, step, steps)] = 0
+
+
+@inlined
+def _share_inside(start, way, size):
+    return -start / way if start + way < 0 else (size - start) / way if start + way > size else 1.0
+
+
+@inlined
+def _stepped(length, step, steps):
+    return np.sign(length) * ((steps // 2 + step * abs(length)) // max(steps, 1))

@@ -7,11 +7,14 @@ import yaml
 from benchmarks.closed_loop.nav2 import ObstacleLayer, monitored
 from scene_nodes.errors import Refusal
 from scene_nodes.fusion.report import Report
+from scene_nodes.geometry.mounting import Mounting
+from scene_nodes.geometry.place import Place, pairs_of
+from scene_nodes.messages.fusion import point_cloud
 from scene_nodes.ros.launch_plan import ARGUMENTS, plan, plan_nav2
 from scene_nodes.ros.nav2_parameters import OWN, read_parameters, with_cameras
 from scene_nodes.scene import Status
 from tests.builders import ROOT
-from tests.fusion.world import NEAR, Rover, Thing
+from tests.fusion.world import FRONT, NEAR, Rover, Thing
 
 TEMPLATE = read_parameters(ROOT / "launch" / "nav2_params.yaml")
 THEIRS = """
@@ -48,6 +51,32 @@ def costmap_of(nav2, name):
 
 def share(rover, speed, yaw_rate=0.0):
     return monitored(NAV2.monitor, speed, yaw_rate, rover.message("points"), rover.message("zone"))
+
+
+@pytest.mark.parametrize(
+    ("point", "speed", "yaw_rate", "thirteenths"),
+    [
+        (2.3, 1, 0, 13),
+        (1.23, 1, 0, 7),
+        (0.56, 1, 0, 0),
+        (0.56, -0.3, 0, 13),
+        (0.45 + 0.1j, -0.3, 0, 0),
+        (0.9 + 0.6j, 1, 1, 6),
+        (0.9 + 0.6j, 1, -1, 13),
+        (0.43j, 0, 1, 7),
+    ],
+)
+def test_the_model_passes_what_the_real_monitors_of_jazzy_and_humble_passed(point, speed, yaw_rate, thirteenths):
+    cloud, zone = point_cloud({}, pairs_of(point), 0), Rover(**NAV2.fusion).step().message("zone")
+    assert monitored(NAV2.monitor, speed, yaw_rate, cloud, zone) == pytest.approx(thirteenths / 13)
+
+
+def test_the_model_cuts_a_beam_at_the_maps_edge_before_it_draws_the_line_as_nav2_does():
+    layer = ObstacleLayer(costmap_of(NAV2, "local_costmap")["camera_layer"], -0.1 - 0.1j, 5, 5, 1.0)
+    layer.lethal[:] = 1
+    scan = {"angle_min": 0.4, "angle_increment": 1, "range_min": 0, "range_max": 10, "ranges": np.array([np.inf])}
+    layer.update({"scan": scan, "clearing": scan}, Place())
+    assert np.argwhere(layer.lethal == 0).tolist() == [[0, 0], [1, 1], [1, 2], [2, 3], [2, 4]]
 
 
 def test_the_users_own_layers_sources_and_zones_stay():
@@ -93,9 +122,47 @@ def test_the_robot_slows_stops_short_and_can_turn_or_back_away(wall):
     assert share(rover, -0.3) == share(rover, 0, 1.0) == 1
 
 
+@pytest.mark.parametrize("speed", [0.1, 0.26, 0.4])
+@pytest.mark.parametrize(
+    "thing", [Thing(3.2, 3.0), Thing(2.2, 1.0), Thing(2.2, 1.0, 1)], ids=["wall", "box", "tracked"]
+)
+def test_a_slow_robot_does_not_push_a_thing_along_with_the_edge_of_its_view(thing, speed):
+    rover = Rover(**NAV2.fusion).step(thing, count=3).step(thing, speed=speed, count=round(7 / speed))
+    assert rover.gap_to(1.7) < 0.08
+
+
 def test_a_mark_inside_the_zone_blocks_only_the_way_towards_it():
     rover = Rover(**NAV2.fusion).step(Thing(3.1), speed=1.0, count=27)
     assert share(rover, 0.3) == 0 and share(rover, -0.3) == 1
+
+
+def test_only_a_robot_with_no_other_sensor_is_kept_from_backing_blindly():
+    no_lidar = THEIRS.replace(", observation_sources: scan", "")
+    texts = (no_lidar, THEIRS, no_lidar + THEIR_MONITOR)
+    guarded = [with_cameras(yaml.safe_load(each), TEMPLATE).fusion["guard_behind"] for each in texts]
+    assert guarded == [True, False, False]
+
+
+@pytest.mark.parametrize("shape", [{}, {"footprint": "", "robot_radius": 0.22}], ids=["oblong", "round"])
+def test_the_robot_backs_as_far_as_it_came_and_can_then_turn_or_drive_on(shape):
+    theirs = yaml.safe_load(THEIRS)
+    theirs["local_costmap"]["local_costmap"][OWN] |= shape
+    rover = Rover(**with_cameras(theirs, TEMPLATE).fusion | {"guard_behind": True}).step()
+    assert share(rover, -0.3) == 0
+    rover.step(speed=1.0, count=12)
+    rover.time += 60
+    assert share(rover.step(), -0.3) == 1
+    for _ in range(100):
+        rover.step(speed=-0.3 * share(rover, -0.3))
+    assert 0 <= rover.place.at.real < 0.3 and share(rover, -0.3) == 0
+    assert share(rover, 1.0) == share(rover, 0.5, 0.5) == share(rover, 0, 1.0) == share(rover, 0, -1.0) == 1
+
+
+def test_a_rear_camera_lets_the_robot_back_at_once():
+    cameras = {"front": FRONT, "rear": Mounting(1.5, yaw=np.pi)}
+    assert share(Rover(cameras=cameras, **NAV2.fusion | {"guard_behind": True}).step(), -0.3) == 1
+    with pytest.raises(Refusal, match="needs the vehicle's footprint"):
+        Rover(guard_behind=True)
 
 
 def test_a_blind_camera_blocks_every_command_even_before_the_zone_is_heard():
@@ -107,11 +174,22 @@ def test_a_blind_camera_blocks_every_command_even_before_the_zone_is_heard():
 def test_a_glimpse_that_fades_beside_the_view_leaves_the_costmap_too():
     rover, counts = Rover(), []
     layer = ObstacleLayer(costmap_of(NAV2, "local_costmap")["camera_layer"], -5 - 5j, 200, 200, 0.05)
-    for things in [[Thing(2 - 1.5j)]] + [[]] * 8:
+    for things in [[Thing(2 - 1.5j)]] + [[]] * 20:
         rover.step(*things, yaw_rate=0.0 if things else 1.5)
         layer.update({name: rover.message(name) for name in ("scan", "clearing")}, rover.place)
         counts.append(layer.lethal.sum())
     assert counts[0] > 0 and counts[-1] == 0
+
+
+@pytest.mark.parametrize("ahead", [3, 7])
+def test_a_walker_leaves_no_cells_between_the_beams_of_a_robot_that_stands(ahead):
+    rover, walker, counts = Rover(), Thing(ahead - 2j, 0.4, 1, velocity=1.2j), []
+    layer = ObstacleLayer(costmap_of(NAV2, "local_costmap")["camera_layer"], -10 - 10j, 400, 400, 0.05)
+    for things in [[walker]] * 20 + [[]] * 18:
+        rover.step(*things, count=2)  # A local costmap is updated five times a second.
+        layer.update({name: rover.message(name) for name in ("scan", "clearing")}, rover.place)
+        counts.append(layer.lethal.sum())
+    assert counts[19] > 0 and counts[-1] == 0
 
 
 def planned(folder, text, **given):
