@@ -80,26 +80,48 @@ def _sacking(frame: Frame, _: np.ndarray) -> Frame:
     return _over(frame, weave, lambda x, _: x > 0.15, 3)
 
 
-# The network is trained on spoilt pictures of the first kinds, made by other code. It has seen none of the rest.
-SPOILERS: dict[str, Spoiler] = {
+def _bag(frame: Frame, _: np.ndarray) -> Frame:
+    """Flat facets with sharp creases, through which a little light comes."""
+    facets = np.floor(5 * _blots(frame, (7, 20))) + np.floor(3 * _blots(frame, (11, 13)))
+    return _with(frame, 110 + 14 * facets[..., None] + 0.15 * cv2.blur(frame.bgr, (61, 61)))
+
+
+def _wrong_encoding(frame: Frame, _: np.ndarray) -> Frame:
+    """I420's bytes, read as if they were BGR."""
+    planes = cv2.cvtColor(frame.bgr[: len(frame.bgr) // 2 * 2, : frame.size[0] // 2 * 2], cv2.COLOR_BGR2YUV_I420)
+    return replace(frame, image=np.resize(planes, frame.bgr.shape))
+
+
+def _interference(frame: Frame, _: np.ndarray) -> Frame:
+    stripes = 128 + 110 * np.sin(np.arange(frame.size[0]) / 5 + np.arange(frame.size[1])[:, None] / 3 + frame.stamp)
+    return _over(frame, stripes[..., None], lambda _, y: (5 * y + frame.stamp) % 1 < 0.75, 1)
+
+
+# The network is trained on spoilt pictures of these kinds, made by other code.
+TRAINED_KINDS: dict[str, Spoiler] = {
     "a card": _card,
     "lower half green": _torn(lambda *_: np.array([0, 135, 0])),
     "lower half smeared": _torn(lambda frame, _: frame.bgr[len(frame.bgr) // 2]),
     "mostly covered": lambda frame, _: _over(frame, np.array([25, 30, 45]), lambda x, _: x > 0.2),
     "out of focus": lambda frame, _: _with(frame, cv2.GaussianBlur(frame.bgr, (0, 0), 9)),
     "mud": lambda frame, _: _over(frame, np.array([50, 75, 95]), lambda *_: _blots(frame, (4, 9)) > 0.35),
+    "lower half in blocks": _torn(_blocks),
+    "a wrong stride": _wrong_stride,
+    "sacking": _sacking,
+    "upside down": lambda frame, _: replace(frame, image=frame.bgr[::-1, ::-1].copy()),
+}
+SPOILERS: dict[str, Spoiler] = TRAINED_KINDS | {
     "frozen, with a clock": _clock,
     "frozen and noisy, at 5 m/s": lambda frame, last: replace(_with(frame, _clock(frame, last).bgr), motion=Motion(5)),
     "frozen and noisy": lambda frame, last: _with(frame, _clock(frame, last).bgr),
     "capped, with distortion": _capped_with_distortion,
     "capped, with 16 bits stretched": lambda frame, _: _with(frame, np.float32(70), 40),
     "lower half stale": _torn(lambda _, last: last),
-    "lower half in blocks": _torn(_blocks),
-    "a wrong stride": _wrong_stride,
-    "sacking": _sacking,
     "misted": lambda frame, _: _with(frame, 150 + 0.25 * cv2.GaussianBlur(frame.bgr, (0, 0), 5)),
     "shaken": lambda frame, _: _with(frame, cv2.blur(frame.bgr, (90, 1))),
-    "upside down": lambda frame, _: replace(frame, image=frame.bgr[::-1, ::-1].copy()),
+    "a plastic bag": _bag,
+    "a wrong encoding": _wrong_encoding,
+    "bands of interference": _interference,
 }
 HARMLESS: dict[str, Spoiler] = {
     "clean": lambda frame, _: frame,

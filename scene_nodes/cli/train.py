@@ -43,6 +43,9 @@ def add_commands(commands: Commands) -> None:
         metavar="N",
         help="On a CPU, run the teacher in one step of N, so that the model takes more steps in the time. Default: 1.",
     )
+    parser.add_argument(
+        "--seen-steps", type=positive_int, metavar="N", help="Then train `seen` alone for N steps, on spoilt pictures."
+    )
     parser.add_argument("--dinov2", type=Path, metavar="DIR", help="Take DINOv2's weights from here, not the Hub.")
     parser.add_argument("--without", action="append", default=[], metavar="SET", help="Leave out a set, or SET:SPLIT.")
     parser.add_argument(
@@ -64,6 +67,7 @@ def _train(arguments: argparse.Namespace) -> None:
     from scene_nodes.learning.network.loop import Schedule, fit
     from scene_nodes.learning.network.model import Architecture
     from scene_nodes.learning.network.pack import write_pack
+    from scene_nodes.learning.network.seen_training import fit_seen
 
     outputs = ["pack.zip"] if arguments.pack else ["model.safetensors", "strong.safetensors", "checkpoint.pt"]
     protect_inputs(arguments, [arguments.out / name for name in outputs])
@@ -84,4 +88,6 @@ def _train(arguments: argparse.Namespace) -> None:
     trained = fit(
         trainee, batches, Schedule(arguments.steps, arguments.batch, rate, seed), arguments.out / "checkpoint.pt"
     )
+    if arguments.seen_steps:
+        fit_seen(trained.student, batches, arguments.seen_steps)
     write_models(trained, samples, validation, arguments.out)

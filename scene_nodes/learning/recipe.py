@@ -72,7 +72,8 @@ def starting_trainee(
         teacher = copy.deepcopy(student)
     elif strong_beside(path).exists():
         teacher = load_weights(strong_beside(path), dinov2_folder)
-        student.backbone = teacher.backbone  # where they differ, the teacher must be right from the first step
+        # Where they differ, the teacher must be right from the first step.
+        student.backbone, student.seen = teacher.backbone, teacher.seen
     else:
         teacher = with_dinov2(student, dinov2_folder)
     return Trainee(student, teacher, frozen_stem=best_device().type == "cpu")

@@ -18,7 +18,6 @@ SAME_BOX_IOU = 0.75  # for a vehicle and something that is not one
 COVERED_PENALTY = 0.55
 SAME_LOG_DISTANCE = 0.25
 HIDDEN_WEIGHT, IN_FRONT_WEIGHT = 0.7, 0.5
-SLIVER_HEIGHT_SHARE, SLIVER_GAIN, MOST_SLIVER_SCORE = 0.2, 2.2, 0.4
 SURE_OF_KIND = 0.6
 LYING_ASPECT, LEAST_UNSEEN_DEPTH_M = 1.3, 0.5
 UNSURE_SIZE_SIGMA = 0.12  # vans, trucks and buses differ more than cars do
@@ -35,8 +34,6 @@ def decode_objects(maps: NetworkMaps, unseen: np.ndarray, view_size: tuple[int, 
     votes, scores = _gather(maps.objects, maps.real_size, unseen, *view_size, min(LEAST_VOTE, least_score))
     # A bicycle under a rider is no obstacle of its own, so only vehicles are kept apart from the rest.
     is_vehicle = votes[:, _KINDS] @ _IN_FAMILY[:, FAMILIES.index(VEHICLES)] > 0.5
-    if maps.seen is None:
-        scores = _with_slivers_lifted(votes, scores, view_size)
     scores, means = _vote(votes, scores, is_vehicle, least_score)
 
     class_names = _class_names(means[:, _KINDS])
@@ -52,13 +49,6 @@ def decode_objects(maps: NetworkMaps, unseen: np.ndarray, view_size: tuple[int, 
         by_network=np.ones(len(scores), bool),
         by_hog=np.zeros(len(scores), bool),
     )
-
-
-def _with_slivers_lifted(votes: np.ndarray, scores: np.ndarray, view_size: tuple[int, int]) -> np.ndarray:
-    """A model of format 1 saw few objects that the frame's side cuts off, and scores these near ones too low."""
-    at_side = (votes[:, 0] < contract.OBJECT_STRIDE) | (votes[:, 2] > view_size[0] - contract.OBJECT_STRIDE)
-    is_sliver = at_side & (votes[:, 3] - votes[:, 1] > SLIVER_HEIGHT_SHARE * view_size[1])
-    return np.maximum(scores, is_sliver * np.minimum(SLIVER_GAIN * scores, MOST_SLIVER_SCORE))
 
 
 def _shapes(means: np.ndarray, class_names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

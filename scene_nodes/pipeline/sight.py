@@ -17,6 +17,7 @@ NEAR_PERSON_AREA = 0.5 * 1.2 / 8**2  # the solid angle of a child at 8 m. A smal
 BODY_SLOPE = 0.07  # A vehicle's own body lies at least this far below the horizon.
 BLIND_SHARE, LEAST_GROUND_SHARE = 0.9, 0.15
 VOUCHING_CHANCE, JOINING_CHANCE = 0.9, 0.1
+SURELY_SPOILT, CORE_SHARE, LARGE_SHARE = 0.25, 0.7, 0.12  # a chance of the world; of a near person; of the view
 BONNET_TOP, BONNET_WIDTH = 0.65, 0.4  # of the view's height and width
 LOWEST_HORIZON = 0.65  # of the view's height. A spoilt picture misleads the estimate of the pitch.
 
@@ -45,17 +46,16 @@ def judge_sight(maps: NetworkMaps, prepared: PreparedFrame, horizon: float) -> S
     """For a model with no `seen`, only the lack of edges counts."""
     view, unseen, seen = prepared.view, prepared.unseen.objects, maps.seen
     unread, body = _edgeless_cells(prepared, horizon) & ~unseen, np.zeros_like(unseen)
-    if seen is not None:
-        if unread.any() and _is_a_wall(seen[WORLD][unread], maps.classes[in_class_cells(unread)]):
-            unread[:] = False
-        unread |= (seen[WORLD] < 0.5) & ~unseen
-    if not unread.any():
-        return Sight()
     focal = view.intrinsics.fy / OBJECT_STRIDE
     first_row, body_row = (max(round(horizon / OBJECT_STRIDE + slope * focal), 0) for slope in (0, BODY_SLOPE))
     if seen is not None:
-        body = _own_body(seen, unseen, view, body_row)
-        unread &= ~body
+        if unread.any() and _is_a_wall(seen[WORLD][unread], maps.classes[in_class_cells(unread)]):
+            unread[:] = False
+        if (doubted := (seen[WORLD] < 0.5) & ~unseen).any():
+            body = _own_body(seen, unseen, view, body_row)
+            unread = (unread | _surely_spoilt(doubted & ~body, seen[WORLD], focal)) & ~body
+    if not unread.any():
+        return Sight(body if body.any() else None)
     is_blind = np.count_nonzero(unread) >= BLIND_SHARE * np.count_nonzero(~unseen & ~body)
     # Glare in the sky hides nothing that stands on the ground.
     unread[:first_row] = False
@@ -86,6 +86,13 @@ def _own_body(seen: np.ndarray, unseen: np.ndarray, view: View, first_row: int) 
     if body[low:].any(0).sum() > BONNET_WIDTH * view.size[0] / OBJECT_STRIDE:
         body[low:] = np.logical_or.accumulate(body[low:]) & ~unseen[low:]
     return body
+
+
+def _surely_spoilt(doubted: np.ndarray, world: np.ndarray, focal: float) -> np.ndarray:
+    """A hard shadow or a shiny floor raises a little doubt. A part counts if it has a sure core, or is large."""
+    count, parts, statistics, _ = cv2.connectedComponentsWithStats(doubted.view(np.uint8))
+    has_core = np.bincount(parts[world < SURELY_SPOILT], minlength=count) >= CORE_SHARE * NEAR_PERSON_AREA * focal**2
+    return (has_core | (statistics[:, cv2.CC_STAT_AREA] > LARGE_SHARE * doubted.size))[parts] & doubted
 
 
 def _is_a_wall(chances: np.ndarray, classes: np.ndarray) -> bool:

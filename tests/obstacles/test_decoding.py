@@ -9,7 +9,7 @@ from scene_nodes.obstacles.merging import merge_people, merge_riders
 GRID = (24, 40)
 
 
-def decoded(*objects, sureness=1.0, seen=None):
+def decoded(*objects, sureness=1.0):
     """Each object is a box, the chances of its kinds and its real_size. The cells around its centre vote for it."""
     cues, real_size = np.zeros((contract.OBJECT_CHANNELS, *GRID), np.float32), np.full((2, *GRID), 0.05, np.float32)
     for (x0, y0, x1, y1), kinds, size in objects:
@@ -19,9 +19,7 @@ def decoded(*objects, sureness=1.0, seen=None):
             chances = [kinds.get(name, 0) for name in OBJECT_KINDS]
             cues[:, row, column] = [sureness * score, x - x0, y - y0, x1 - x, y1 - y, 4, 2, 1.5, 0, 1, *chances]
             real_size[0, row, column] = size
-    return decode_objects(
-        contract.NetworkMaps(None, real_size, cues, seen=seen), np.zeros(GRID, bool), (320, 192), 0.35
-    )
+    return decode_objects(contract.NetworkMaps(None, real_size, cues), np.zeros(GRID, bool), (320, 192), 0.35)
 
 
 def test_nothing_is_an_ordinary_result():
@@ -39,10 +37,8 @@ def test_a_person_in_front_of_a_bus_is_not_swallowed():
     assert sorted(found.class_names) == ["bus", "person"]
 
 
-def test_a_faint_tall_box_counts_only_at_the_side_and_only_for_a_model_of_format_1():
-    found = decoded(((0, 60, 30, 180), {"car": 1}, 0.005), ((150, 60, 180, 180), {"car": 1}, 0.005), sureness=0.25)
-    assert found.boxes.round().tolist() == [[0, 60, 30, 180]]
-    assert not len(decoded(((0, 60, 30, 180), {"car": 1}, 0.005), sureness=0.25, seen=np.zeros((3, *GRID))))
+def test_a_faint_box_counts_no_more_at_the_side():
+    assert not len(decoded(((0, 60, 30, 180), {"car": 1}, 0.005), sureness=0.25))
 
 
 @pytest.mark.parametrize("kind", ["unknown", "animal", "person"])

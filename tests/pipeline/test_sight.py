@@ -204,3 +204,9 @@ def test_a_bonnet_that_reflections_break_up_is_whole_and_ok(told, look):
 def test_a_blot_at_the_foot_of_the_view_is_no_person_but_ends_free_space(told, look):
     told.pixels("person", (500, 424, 660, 464))
     assert not (scene := look()).obstacles and ahead(scene) < 5
+
+
+@pytest.mark.parametrize(("box", "status"), [((400, 280, 600, 400), "ok"), ((100, 240, 1000, 400), "degraded")])
+def test_a_weak_doubt_counts_only_where_it_is_wide(told, look, box, status):
+    told.state(SPOILT, box, chance=0.6)
+    assert look().status == status

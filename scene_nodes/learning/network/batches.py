@@ -30,12 +30,17 @@ class Batches(torch.utils.data.Dataset[Batch]):
         self._weights = np.array([sample.weight for sample in samples])
         self._unlabelled = np.array([sample.unlabelled for sample in samples])
         self._cutouts = gather_cutouts(samples)
-        self._crops_per_sample = 1
+        self._crops_per_sample, self._own_vehicle_chance, self._spoiling_chance = 1, OWN_VEHICLE_CHANCE, SPOILING_CHANCE
 
     def cheaper(self, divisor: int, crops_per_sample: int) -> "Batches":
         """Smaller batches, from fewer pictures. Reading or rendering one costs more than cropping it."""
         other = copy.copy(self)
         other._size, other._crops_per_sample, other._teach_every = self._size // divisor, crops_per_sample, 1
+        return other
+
+    def covered(self, own_vehicle_chance: float, spoiling_chance: float) -> "Batches":
+        other = self.cheaper(1, 2)
+        other._own_vehicle_chance, other._spoiling_chance = own_vehicle_chance, spoiling_chance
         return other
 
     def is_taught(self, step: int) -> bool:
@@ -60,9 +65,9 @@ class Batches(torch.utils.data.Dataset[Batch]):
         if random.random() < PASTE_CHANCE:
             sample = with_pasted(sample, self._cutouts, random)
         crop = random_crop(sample, random, cropping)
-        if random.random() < OWN_VEHICLE_CHANCE:
+        if random.random() < self._own_vehicle_chance:
             crop = with_own_vehicle(crop, random)
-        if random.random() < SPOILING_CHANCE:
+        if random.random() < self._spoiling_chance:
             crop = spoilt(crop, random)
         return replace(crop, image=vary_camera(crop.image, random))
 

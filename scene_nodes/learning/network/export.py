@@ -35,7 +35,8 @@ class Deployed(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         # TensorRT converts uint8 to and from floats only, and runs no other layer on it.
         segmenter = self.segmenter
-        class_logits, cues, bin_logits = segmenter.decode(segmenter.backbone(image.float().permute(0, 3, 1, 2)))
+        features = segmenter.backbone(image.float().permute(0, 3, 1, 2))
+        class_logits, cues, bin_logits, seen_logits = segmenter.decode(features)
         classes = class_logits.argmax(1).float().to(torch.uint8)
         edges = edges_px(cues[:, contract.EDGES])
         mean, sigma = log_real_size(edges, bin_logits)
@@ -44,7 +45,7 @@ class Deployed(nn.Module):
         objects = [score, edges, cues[:, contract.SIZE].clamp(-3, 4).exp(), cues[:, contract.AXIS], kinds]
         signals = [cues[:, heads.SIGNAL_SCORES].sigmoid(), edges_px(cues[:, heads.SIGNAL_EDGES])]
         joined = (torch.cat(each, 1) for each in (real_size, objects, signals))
-        return classes, *joined, chances(cues[:, heads.SEEN])
+        return classes, *joined, chances(seen_logits)
 
 
 def _score_and_kinds(cues: Tensor) -> tuple[Tensor, Tensor]:

@@ -20,8 +20,7 @@ THING_KINDS = slice(ROAD_USER_KINDS.stop, contract.KINDS.stop)
 THING_SCORE = contract.OBJECT_CHANNELS
 SIGNAL_SCORES = slice(THING_SCORE + 1, THING_SCORE + 1 + contract.SIGNAL_SCORES.stop)
 SIGNAL_EDGES = slice(SIGNAL_SCORES.stop, SIGNAL_SCORES.stop + 4)
-SEEN = slice(SIGNAL_EDGES.stop, SIGNAL_EDGES.stop + len(contract.SEEN_STATES))
-CUE_CHANNELS = SEEN.stop
+CUE_CHANNELS = SIGNAL_EDGES.stop
 OBJECT_SCORES = slice(contract.SCORE, THING_SCORE + 1, THING_SCORE - contract.SCORE)  # those two alone
 
 
@@ -31,6 +30,7 @@ class Heads(NamedTuple):
     class_logits: Tensor
     cues: Tensor
     bin_logits: Tensor
+    seen_logits: Tensor
 
 
 def edges_px(raw_edges: Tensor) -> Tensor:

@@ -28,24 +28,31 @@ WEIGHTS = {
 }
 
 
-class Losses(nn.Module):
+class SeenLoss(nn.Module):
     allowed_states: Tensor
 
-    def __init__(self, class_loss: ClassLoss) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.class_loss = class_loss
         allowed = torch.ones(256, len(contract.SEEN_STATES))
         allowed[: len(contract.SEEN_STATES)] = torch.eye(len(contract.SEEN_STATES))
         allowed[WORLD_OR_VEHICLE, contract.SPOILT] = 0
         self.register_buffer("allowed_states", allowed)
 
+    def forward(self, logits: Tensor, codes: Tensor) -> Tensor:
+        return set_cross_entropy(logits.permute(0, 2, 3, 1).softmax(-1), self.allowed_states[codes.long()]).mean()
+
+
+class Losses(nn.Module):
+    def __init__(self, class_loss: ClassLoss) -> None:
+        super().__init__()
+        self.class_loss, self.seen_loss = class_loss, SeenLoss()
+
     def forward(self, outputs: Heads, batch: Batch) -> dict[str, Tensor]:
         """Each term with its weight applied."""
         cues = outputs.cues.permute(0, 2, 3, 1)
-        states = self.allowed_states[batch["seen"].long()]
         terms = {
             **self._class_terms(outputs.class_logits.permute(0, 2, 3, 1).float(), batch),
-            "seen": set_cross_entropy(cues[..., heads.SEEN].softmax(-1), states).mean(),
+            "seen": self.seen_loss(outputs.seen_logits, batch["seen"]),
             **_object_terms(cues, batch),
             **_distance_terms(edges_px(outputs.cues[:, contract.EDGES]), outputs.bin_logits, batch),
             **_signal_terms(cues, batch),

@@ -22,7 +22,7 @@ from scene_nodes.learning.network.layers import (
     separable_block,
     silent_conv_norm,
 )
-from scene_nodes.network import contract
+from scene_nodes.learning.network.seen_head import SeenHead
 
 RARE_LOGIT = -4.0  # what is seldom there starts out unlikely
 DEEPEST_BOTTLENECKS = (384, 384)
@@ -57,14 +57,18 @@ class Segmenter(nn.Module):
         self.depth_gain = self.sigma_gain = 1.0
         encoder = ENCODERS[architecture.encoder](pretrained)
         self.backbone, self.decoder = Backbone(encoder, architecture), Decoder(encoder, architecture.dinov2)
+        self.seen = SeenHead(encoder)
         self.dinov2 = dinov2.Dinov2(dinov2_folder) if architecture.dinov2 else None
 
     def forward(self, image: Tensor) -> Heads:
         """`image` is (N, 3, H, W), BGR from 0 to 255."""
         return self.decode(self.backbone(image))
 
-    def decode(self, features: Features) -> Heads:
-        return self.decoder(features, None if self.dinov2 is None else self.dinov2(features.halved))
+    def decode(self, features: Features, tokens: Tensor | None = None) -> Heads:
+        """`tokens` are DINOv2's, where the caller has them already."""
+        if tokens is None and self.dinov2 is not None:
+            tokens = self.dinov2(features.halved)
+        return Heads(*self.decoder(features, tokens), self.seen(features.fine, features.coarse, features.deep))
 
 
 class Backbone(nn.Module):
@@ -126,7 +130,7 @@ class Decoder(nn.Module):
         self.bins = nn.Conv2d(width, heads.BINS, 1)
         self._start_with_an_empty_scene()
 
-    def forward(self, features: Features, tokens: Tensor | None) -> Heads:
+    def forward(self, features: Features, tokens: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         context = self._deep_context(features.deep) + self.from_coarse(features.coarse) + self.from_fine(features.fine)
         if self.adapter is not None:
             context = context + self.adapter(tokens)
@@ -141,7 +145,7 @@ class Decoder(nn.Module):
         # Box edges in bf16 would be a percent coarse, and depth with them.
         with torch.autocast(objects.device.type, enabled=False):
             objects = objects.float()
-            return Heads(class_logits, self.cues(objects), self.bins(objects))
+            return class_logits, self.cues(objects), self.bins(objects)
 
     def _deep_context(self, deep: tuple[Tensor, ...]) -> Tensor:
         levels = [lateral(level) for lateral, level in zip(self.laterals, deep, strict=True)]
@@ -159,8 +163,7 @@ class Decoder(nn.Module):
         classify.weight[CLASS_ID["unknown"]], classify.bias[CLASS_ID["unknown"]] = 0, RARE_LOGIT
         nn.init.normal_(self.cues.weight, std=0.01)
         cue_bias.zero_()
-        cue_bias[heads.OBJECT_SCORES] = cue_bias[heads.SIGNAL_SCORES] = cue_bias[heads.SEEN] = RARE_LOGIT
-        cue_bias[heads.SEEN.start + contract.WORLD] = 0
+        cue_bias[heads.OBJECT_SCORES] = cue_bias[heads.SIGNAL_SCORES] = RARE_LOGIT
 
 
 class _Adapter(nn.Sequential):

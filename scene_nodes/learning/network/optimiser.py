@@ -10,7 +10,7 @@ from scene_nodes.learning.network.devices import has_fast_bf16
 
 WEIGHT_DECAY = 0.06
 GAIN_RATE_FACTOR = 3.0  # a new block's gains start at zero, and hold the whole block back until they have grown
-OUTPUT_LAYERS = ("cues.", "bins.", "classify.1.")
+OUTPUT_LAYERS = ("cues.", "bins.", "classify.1.", "states.")
 
 
 def make_optimiser(model: nn.Module, device: torch.device) -> torch.optim.Optimizer:

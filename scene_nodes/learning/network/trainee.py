@@ -52,4 +52,4 @@ class Trainee(nn.Module):
             return None if self.teacher is None else self.teacher(image), {}
         tokens = self.teacher.dinov2(features.halved)
         # The backbone is small, so it is left to serve the student alone.
-        return self.teacher.decoder(features.detached(), tokens), {"hint": self.hint(features.deep, tokens)}
+        return self.teacher.decode(features.detached(), tokens), {"hint": self.hint(features.deep, tokens)}

@@ -55,9 +55,9 @@ def load_weights(path: Path, dinov2_folder: Path | None = None) -> Segmenter:
 
 
 def with_dinov2(model: Segmenter, dinov2_folder: Path | None = None) -> Segmenter:
-    """A `strong` model that starts from `model`'s decoder, and holds its very backbone."""
+    """A `strong` model that starts from `model`'s decoder, and holds its very backbone and `seen` head."""
     strong = Segmenter(replace(model.architecture, dinov2=True), dinov2_folder=dinov2_folder)
-    strong.backbone = model.backbone
+    strong.backbone, strong.seen = model.backbone, model.seen
     _copy_into(
         strong.decoder, {name: each for name, each in model.decoder.state_dict().items() if "_blocks" not in name}
     )

@@ -13,7 +13,7 @@ from onnxruntime import quantization
 
 # These give pixels, metres and near ties between classes, so they stay in floats.
 FLOAT_LAYERS = ("/cues/", "/bins/", "/object_features", "/classify.1/")
-TRUNK = ("/backbone/", "/decoder/", "/segmenter/")  # the last is both in a model of format 1
+TRUNK = ("/backbone/", "/decoder/", "/seen/", "/segmenter/")  # the last is all in a model of format 1
 
 
 class _Feeds(quantization.CalibrationDataReader):

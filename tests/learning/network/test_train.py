@@ -15,12 +15,16 @@ from scene_nodes.learning.labelled.example import Example
 from scene_nodes.learning.network import loop
 from scene_nodes.learning.network.batches import Batches
 from scene_nodes.learning.network.distillation import with_teacher
+from scene_nodes.learning.network.encoders import mobilenet_v4
 from scene_nodes.learning.network.export import exported
 from scene_nodes.learning.network.finishing import calibrating_gains
 from scene_nodes.learning.network.model import Architecture, Segmenter
+from scene_nodes.learning.network.seen_head import SeenHead
+from scene_nodes.learning.network.seen_training import fit_seen
 from scene_nodes.learning.network.targets import make_targets
 from scene_nodes.learning.network.weights import SHIPPED_WEIGHTS, load_weights
 from scene_nodes.network.backends import open_runner
+from scene_nodes.network.contract import SPOILT
 from scene_nodes.settings import Settings
 from tests.builders import cli, read_records, shot_of
 
@@ -113,6 +117,16 @@ def test_the_teacher_runs_in_the_taught_steps_alone(kitti_set, tmp_path):
     calls, batches = [], Batches(samples_of(kitti_set)[:2], 2, 0, teach_every=2)
     loop.fit(taught, batches, loop.Schedule(3, 2), tmp_path / "checkpoint.pt")
     assert len(calls) == 2
+
+
+def test_seen_learns_covers_alone_and_leaves_the_other_heads_as_they_were(kitti_set):
+    model, batches = load_weights(SHIPPED_WEIGHTS), Batches(samples_of(kitti_set), 4, 0)
+    model.seen = SeenHead(mobilenet_v4(False))
+    before = {name: each.clone() for name, each in model.state_dict().items()}
+    fit_seen(model, batches, 2)
+    changed = {name.partition(".")[0] for name, each in model.state_dict().items() if not each.equal(before[name])}
+    assert changed == {"seen"} and model.seen.states.weight.any()
+    assert (batches.covered(0, 1)[0]["seen"] == SPOILT).flatten(1).any(1).all()
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(kitti_set, tmp_path, monkeypatch):

@@ -70,7 +70,9 @@ def test_tensorrt_sees_the_contracts_shapes_and_types(trt):
         "image": ((1, 128, 256, 3), trt.uint8),
         "classes": ((1, 32, 64), trt.uint8),
         "real_size": ((1, 2, 16, 32), trt.float32),
-        "objects": ((1, 18, 16, 32), trt.float32),
+        "objects": ((1, 20, 16, 32), trt.float32),
+        "signals": ((1, 6, 16, 32), trt.float32),
+        "seen": ((1, 3, 16, 32), trt.float32),
     }
 
 

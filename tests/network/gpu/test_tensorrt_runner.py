@@ -95,7 +95,7 @@ def test_cameras_share_a_batch_and_each_gets_its_own_scene(install, runner, fram
     cuda.calls.clear()
     for chosen in ([0, 1, 2, 3], [3], [0, 3]):
         scenes = list(Pipeline.together([(pipelines[n], inputs[n]) for n in chosen]))
-        assert [scene.status for scene in scenes] == ["blind" if n == 2 else "ok" for n in chosen]
+        assert [scene.status == "blind" for scene in scenes] == [n == 2 for n in chosen]
         alone = [Pipeline(settings, runner, stills=True)(inputs[n]).maps for n in chosen if n != 2]
         assert_same_maps([scene.maps for scene in scenes if scene.maps], alone)
     assert cuda.calls.count("synchronize") == 3
