@@ -7,6 +7,7 @@ from scene_nodes.fusion.zone import Zone
 from scene_nodes.geometry.place import Place
 
 TAIL_SHARE = 0.95  # Corners this far back make the tail.
+LANE_SHARE = 0.5  # of the width, which must be known: a straight line back soon overhangs a curved trail
 CLEARANCE_M = 0.005
 SLACK_M = 2 * CELL_M  # Standing on a cell makes all of it known. With no slack, the vehicle could creep back for ever.
 
@@ -15,7 +16,7 @@ class RearGuard:
     def __init__(self, zone: Zone) -> None:
         corners = zone.corners @ (1, 1j)
         self._back, right, left = corners.real.min(), corners.imag.min(), corners.imag.max()
-        self._lanes = 1j * _spaced(right + CELL_M, left - CELL_M)
+        self._lanes = 1j * _spaced(right, left) * LANE_SHARE
         ground = (_spaced(self._back, zone.front)[:, None] + 1j * _spaced(right, left)).ravel()
         self._ground = ground[zone.holds(ground)]
         # They lie just outside the circle that the tail sweeps, so they never block a turn on the spot.

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from benchmarks.closed_loop.nav2 import ObstacleLayer, monitored
+from benchmarks.closed_loop.vehicles import CAR
 from scene_nodes.errors import Refusal
 from scene_nodes.fusion.report import Report
 from scene_nodes.geometry.mounting import Mounting
@@ -156,6 +157,12 @@ def test_the_robot_backs_as_far_as_it_came_and_can_then_turn_or_drive_on(shape):
         rover.step(speed=-0.3 * share(rover, -0.3))
     assert 0 <= rover.place.at.real < 0.3 and share(rover, -0.3) == 0
     assert share(rover, 1.0) == share(rover, 0.5, 0.5) == share(rover, 0, 1.0) == share(rover, 0, -1.0) == 1
+
+
+def test_a_car_that_set_off_on_a_curve_may_back_along_it():
+    nav2 = CAR.nav2()
+    rover = Rover(cameras={"front": CAR.mounting}, **nav2.fusion).step().step(speed=1.0, yaw_rate=0.19, count=10)
+    assert monitored(nav2.monitor, -0.35, 0, rover.message("points"), rover.message("zone")) == 1
 
 
 def test_a_rear_camera_lets_the_robot_back_at_once():
