@@ -68,7 +68,8 @@ class Segmenter(nn.Module):
         """`tokens` are DINOv2's, where the caller has them already."""
         if tokens is None and self.dinov2 is not None:
             tokens = self.dinov2(features.halved)
-        return Heads(*self.decoder(features, tokens), self.seen(features.fine, features.coarse, features.deep))
+        class_logits, cues, bin_logits = self.decoder(features, tokens)
+        return Heads(class_logits, cues, bin_logits, self.seen(features.fine, features.coarse, features.deep))
 
 
 class Backbone(nn.Module):

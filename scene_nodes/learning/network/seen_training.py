@@ -20,7 +20,7 @@ RARITIES = {OWN_VEHICLE: 0.5, SPOILT: 1.0}
 
 def fit_seen(model: Segmenter, batches: Batches, steps: int) -> None:
     device, schedule = best_device(), Schedule(steps, rate=RATE)
-    head = model.to(device, memory_format=torch.channels_last).eval().seen.train()
+    head = model.to(device).to(memory_format=torch.channels_last).eval().seen.train()
     speed_up_depthwise(head)
     loss, optimiser = SeenLoss().to(device), make_optimiser(head, device)
     covered = batches.covered(OWN_VEHICLE_CHANCE, SPOILING_CHANCE)
