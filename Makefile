@@ -17,7 +17,7 @@ ROS_TEST := tests/ros/environment
 IN_TEST_ENV = . .venv-test/bin/activate && \
 	export AMENT_PREFIX_PATH=$${AMENT_PREFIX_PATH:-$$VIRTUAL_ENV} CMAKE_PREFIX_PATH=$${CMAKE_PREFIX_PATH:-$$VIRTUAL_ENV} &&
 
-.PHONY: demo test test-install test-gpu lint workspace baseline benchmark weights second-look illuminant saliency cascades
+.PHONY: demo test test-install test-gpu lint workspace baseline benchmark weights second-look illuminant saliency signals cascades
 
 demo: .venv/ready
 	.venv/bin/scene-nodes demo --out demo_output
@@ -75,6 +75,12 @@ illuminant: .venv/ready $(WIDER)/idd/index.csv
 saliency: .venv/ready $(WIDER)/idd/index.csv
 	.venv/bin/pip install --quiet --editable '.[train]'
 	.venv/bin/python -m scene_nodes.learning.saliency $(WIDER)/ecssd
+
+# The shipped network supplies the proposals that miss.
+signals: .venv/ready $(WIDER)/idd/index.csv
+	.venv/bin/pip install --quiet --editable '.[train]'
+	.venv/bin/python -m datasets.signals $(REPOSITORIES) $(RUNS)/signals
+	.venv/bin/python -m scene_nodes.learning.recognition.signals fast $(WIDER)/bdd100k_boxes $(WIDER)/floors $(RUNS)/signals
 
 $(WIDER)/idd/index.csv: | .venv/ready
 	test -f $(WIDER)/bdd100k_boxes/boxes.csv || .venv/bin/python $(DATA)/wider/build.py $(REPOSITORIES) $(WIDER)

@@ -15,6 +15,7 @@ setup(
         "scene_nodes.camera": ["weights/*"],
         "scene_nodes.messages": ["definitions/*/*.msg"],
         "scene_nodes.network": ["weights/*"],
+        "scene_nodes.recognition": ["weights/*"],
         "scene_nodes.people": ["cascades/*.json", "weights/*"],
         "scene_nodes.saliency": ["weights/*"],
     },

@@ -11,19 +11,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from datasets.convert import Folder, Picture, write_set
+from scene_nodes.recognition.names import COLOURS, SIGN_NAMES
 
 GTSDB_LABELS_COMMIT, GTSDB_SCALE = "5b50217c", 0.6
 FIRST_GTSDB_VAL, FIRST_GTSDB_TEST = 540, 600
-GTSDB_NAMES = (
-    *(f"speed limit {speed}" for speed in (20, 30, 50, 60, 70, 80)),
-    *("end of speed limit 80", "speed limit 100", "speed limit 120", "no overtaking", "no overtaking by trucks"),
-    *("priority at next junction", "priority road", "give way", "stop", "no vehicles", "no trucks", "no entry"),
-    *("danger", "bend left", "bend right", "double bend", "uneven road", "slippery road", "road narrows"),
-    *("road works", "traffic lights ahead", "pedestrians", "children", "cyclists", "snow or ice", "wild animals"),
-    *("end of all limits", "turn right", "turn left", "ahead only", "ahead or right", "ahead or left"),
-    *("keep right", "keep left", "roundabout", "end of no overtaking", "end of no overtaking by trucks"),
-)
-COLOURS = ("red", "yellow", "green")
 
 
 def split_by_number(number: int) -> str:
@@ -36,7 +27,7 @@ def gtsdb(folder: Folder) -> Iterator[Picture]:
     for row in replace(folder, commit=GTSDB_LABELS_COMMIT).read("gt.txt").decode().split():
         number, left, top, right, bottom, kind = map(int, row.replace(".ppm", "").split(";"))
         box = (GTSDB_SCALE * each for each in (left, top, right + 1 - left, bottom + 1 - top))
-        boxes[number].append(("traffic_sign", *box, 0, GTSDB_NAMES[kind]))
+        boxes[number].append(("traffic_sign", *box, 0, SIGN_NAMES[kind]))
     for number, path in sorted({int(path.stem[-5:]): path for path in folder.files("*.jpg")}.items()):
         split = "test" if number >= FIRST_GTSDB_TEST else "val" if number >= FIRST_GTSDB_VAL else "train"
         yield Picture(f"{number:05}", folder.image(path), split, boxes=boxes[number])

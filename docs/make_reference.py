@@ -22,6 +22,7 @@ PERCEPTION_TOPICS = {
     "free_space": "How far the ground is clear along each bearing. Empty unless the status is `ok`.",
     "detections": "Boxes in pixels. Never an empty list unless the status is `ok`.",
     "detections_3d": "Boxes in metres, with covariances. Likewise.",
+    "signals": "[Lights and signs](signals.md), with a `class_id` such as `light/red` or `sign/stop`. Likewise.",
     "markers": "Boxes, labels, velocity arrows, free space and a status banner, in `base_frame`.",
     "segmentation": "`mono8` Cityscapes train ids at the input's size; 255 where nothing was seen.",
     "depth": "`32FC1` metres along the optical axis, on objects only; NaN elsewhere.",

@@ -66,8 +66,15 @@ class Obstacle:
 class Signal:
     box: Vector
     score: float
-    kind: str  # This is "light" or "sign".
+    kind: str  # This is "light", "sign" or "custom".
     name: str = "unknown"
+
+
+@dataclass(frozen=True)
+class Thing(Signal):
+    """One of a user's own."""
+
+    candidates: tuple[str, ...] = ()  # what an unknown one may be, with the likeliest first
 
 
 @dataclass(frozen=True)

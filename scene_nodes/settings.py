@@ -126,6 +126,7 @@ class Settings(VehicleFrame):
         None, "Deadline for HOG, which the cascade turns into a count of work.", float, limits=(0.01, 1000), live=True
     )
     drivable: str = setting("road", "The classes that free space may cross: a list, or names with commas.", live=True)
+    recognise: str = setting("", "A file of your own things, from `scene-nodes recognise train`. It slows every frame.")
     frozen_after: float = setting(
         0.3,
         "Seconds of identical frames that mean a frozen camera. 0 suits a simulator with no noise.",

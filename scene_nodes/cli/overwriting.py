@@ -8,7 +8,7 @@ from pathlib import Path
 from scene_nodes.errors import Refusal
 from scene_nodes.support.files import recording_named_by
 
-FILE_OPTIONS = ("calibration", "mounting", "body_mask", "model", "engine_profile", "cascade", "start")
+FILE_OPTIONS = ("calibration", "mounting", "body_mask", "model", "engine_profile", "cascade", "recognise", "start")
 PICTURE_FOLDERS = ("", "image_2", "images", "labels", "instances", "depth")
 RESULT_SUFFIXES = (".jsonl", ".mp4", ".avi", ".mkv", ".mov")  # An earlier result in a recording's folder may go.
 

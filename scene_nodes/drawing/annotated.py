@@ -32,10 +32,9 @@ def annotated(scene: Scene, blind_shape: tuple[int, ...] = BLIND_SHAPE) -> np.nd
         if scene.maps and scene.view:
             halved = size[0] // 2, size[1] // 2
             _tint(picture, scene.view.map_to_input(scene.maps.classes, CLASS_STRIDE, UNLABELLED, halved))
-        for signal in scene.signals:
-            x0, y0, x1, y1 = (round(scale * edge) for edge in signal.box)
-            cv2.rectangle(picture, (x0, y0), (x1, y1), style.SIGNAL, 1, cv2.LINE_AA)
-        _draw_obstacles(picture, scene, scale)
+        labels = style.Labels(picture)
+        _draw_obstacles(picture, scene, scale, labels)
+        _draw_signals(picture, scene, scale, labels)
     _draw_banner(picture, scene)
     return picture
 
@@ -59,15 +58,24 @@ def _tint(picture: np.ndarray, classes: np.ndarray) -> None:
     cv2.copyTo(cv2.addWeighted(picture, 1 - TINT, tints, TINT, 0), cv2.cvtColor(tints, cv2.COLOR_BGR2GRAY), picture)
 
 
-def _draw_obstacles(picture: np.ndarray, scene: Scene, scale: float) -> None:
+def _draw_obstacles(picture: np.ndarray, scene: Scene, scale: float, labels: style.Labels) -> None:
     boxes = [[round(scale * edge) for edge in each.box] for each in scene.obstacles]
     for obstacle, (x0, y0, x1, y1) in zip(scene.obstacles[::-1], boxes[::-1], strict=True):
         thickness = 2 if y1 - y0 > 40 else 1
         cv2.rectangle(picture, (x0, y0), (x1, y1), style.colour_of(obstacle.class_name), thickness, cv2.LINE_AA)
-    labels = style.Labels(picture)
     for obstacle, (x0, y0, _, y1) in zip(scene.obstacles, boxes, strict=True):
         above, below = (x0 - 1, max(y0 - style.TAG_HEIGHT, BANNER_HEIGHT)), (x0 - 1, y1)
         labels.put(style.label_of(obstacle), (above, below), style.PANEL, style.colour_of(obstacle.class_name))
+
+
+def _draw_signals(picture: np.ndarray, scene: Scene, scale: float, labels: style.Labels) -> None:
+    for signal in scene.signals:
+        x0, y0, x1, y1 = (round(scale * edge) for edge in signal.box)
+        colour = style.signal_colour(signal)
+        cv2.rectangle(picture, (x0, y0), (x1, y1), colour, 1, cv2.LINE_AA)
+        if signal.name != "unknown":
+            above, beside = (x0, max(y0 - style.TAG_HEIGHT, BANNER_HEIGHT)), (x1 + 1, max(y0, BANNER_HEIGHT))
+            labels.put(signal.name, (above, beside, (x0, y1 + 1)), style.PANEL, colour)
 
 
 def _draw_banner(picture: np.ndarray, scene: Scene) -> None:

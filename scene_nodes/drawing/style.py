@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scene_nodes.classes import ANY_VEHICLE, PEOPLE, TWO_WHEELERS
-from scene_nodes.scene import Obstacle, Status
+from scene_nodes.scene import Obstacle, Signal, Status
 
 Colour = tuple[int, int, int]  # BGR
 
@@ -16,6 +16,7 @@ FREE, BLOCKED = (120, 215, 70), (70, 110, 255)
 VEHICLE, PERSON, TWO_WHEELER = (255, 190, 70), (60, 200, 255), (255, 140, 210)
 ANIMAL, OTHER_THING, SIDEWALK, ALARM = (200, 230, 90), (150, 150, 255), (220, 150, 170), (60, 60, 240)
 SIGNAL = (200, 255, 255)
+LIGHT_COLOURS = {"red": (80, 80, 255), "yellow": (0, 220, 255), "green": (120, 255, 60)}
 STATUS_COLOURS = {Status.OK: FREE, Status.DEGRADED: (40, 170, 255), Status.BLIND: ALARM}
 CLASS_COLOURS = {
     **dict.fromkeys(PEOPLE, PERSON),
@@ -30,6 +31,10 @@ LEAST_ARROW_SPEED = 0.3  # metres a second
 
 def colour_of(class_name: str) -> Colour:
     return CLASS_COLOURS.get(class_name, OTHER_THING)
+
+
+def signal_colour(signal: Signal) -> Colour:
+    return LIGHT_COLOURS.get(signal.name, SIGNAL) if signal.kind == "light" else SIGNAL
 
 
 def id_of(obstacle: Obstacle) -> str:

@@ -73,3 +73,21 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> float:
 def overlap_of(first: np.ndarray, second: np.ndarray) -> float:
     shared = shared_area(first, second)
     return shared / (area(first) + area(second) - shared)
+
+
+def distinct(boxes: np.ndarray, scores: np.ndarray, least_score: float, most_overlap: float) -> np.ndarray:
+    """The places of the boxes that score enough and overlap no better one, best first."""
+    return _distinct(boxes, np.argsort(-scores)[: np.count_nonzero(scores >= least_score)], most_overlap)
+
+
+@compiled
+def _distinct(boxes: np.ndarray, kept: np.ndarray, most_overlap: float) -> np.ndarray:
+    count = 0
+    for index in kept:
+        is_new = True
+        for earlier in kept[:count]:
+            is_new = is_new and overlap_of(boxes[earlier], boxes[index]) <= most_overlap
+        if is_new:
+            kept[count] = index
+            count += 1
+    return kept[:count]

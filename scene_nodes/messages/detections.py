@@ -7,21 +7,33 @@ from scipy.spatial.transform import Rotation
 
 from scene_nodes.geometry.footprints import across_sigma
 from scene_nodes.messages.basics import Fields, header_of, vector
-from scene_nodes.scene import Obstacle, Scene, Status
+from scene_nodes.scene import Obstacle, Scene, Status, Vector
 
 UNKNOWN_ANGLE_VARIANCE = 1.0
 
 
 def detections_2d(scene: Scene) -> Fields | None:
-    def box(obstacle: Obstacle, _: Fields) -> Fields:
-        x0, y0, x1, y1 = obstacle.box
-        return {"center": {"position": vector(((x0 + x1) / 2, (y0 + y1) / 2))}, "size_x": x1 - x0, "size_y": y1 - y0}
+    return _detections(scene, lambda obstacle, _: _box_2d(obstacle.box))
 
-    return _detections(scene, box)
+
+def signals(scene: Scene) -> Fields | None:
+    """Nor is an empty list sent for a model that has no signals."""
+    if not scene.signals and (scene.status != Status.OK or scene.maps is None or scene.maps.signals is None):
+        return None
+    head, detections = header_of(scene.frame), []
+    for each in scene.signals:
+        result = {"hypothesis": {"class_id": f"{each.kind}/{each.name}", "score": each.score}}
+        detections.append({"header": head, "results": [result], "bbox": _box_2d(each.box)})
+    return {"header": head, "detections": detections}
 
 
 def detections_3d(scene: Scene) -> Fields | None:
     return _detections(scene, lambda obstacle, pose: {"center": pose, "size": vector(obstacle.size)})
+
+
+def _box_2d(box: Vector) -> Fields:
+    x0, y0, x1, y1 = box
+    return {"center": {"position": vector(((x0 + x1) / 2, (y0 + y1) / 2))}, "size_x": x1 - x0, "size_y": y1 - y0}
 
 
 def _detections(scene: Scene, box: Callable[[Obstacle, Fields], Fields]) -> Fields | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from scene_nodes.drawing.annotated import annotated
 from scene_nodes.messages.basics import Fields, header_of, image
 from scene_nodes.messages.camera import IMAGE_TYPE
-from scene_nodes.messages.detections import detections_2d, detections_3d
+from scene_nodes.messages.detections import detections_2d, detections_3d, signals
 from scene_nodes.messages.markers import MARKERS_TYPE, Markers
 from scene_nodes.messages.obstacles import FREE_SPACE_TYPE, OBSTACLES_TYPE, free_space, scene_obstacles
 from scene_nodes.obstacles.placing import fan_of, on_vehicle
@@ -28,6 +28,7 @@ def perception_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[S
         "free_space": (FREE_SPACE_TYPE, free_space),
         "detections": ("vision_msgs/msg/Detection2DArray", detections_2d),
         "detections_3d": ("vision_msgs/msg/Detection3DArray", detections_3d),
+        "signals": ("vision_msgs/msg/Detection2DArray", signals),
         "markers": (MARKERS_TYPE, markers),
         "segmentation": (IMAGE_TYPE, _segmentation),
         "depth": (IMAGE_TYPE, _depth),

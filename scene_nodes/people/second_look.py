@@ -16,7 +16,7 @@ class SecondLook:
     """For one camera."""
 
     def __init__(self) -> None:
-        self._classifier = PatchClassifier(SHIPPED_CLASSIFIER, PATCH)
+        self._classifier = PatchClassifier(SHIPPED_CLASSIFIER.read_bytes(), PATCH.planes)
 
     def confirms(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        return self._classifier.chances(image, boxes)[:, PERSON] > LEAST_CHANCE if len(boxes) else np.zeros(0, bool)
+        return self._classifier.outputs(image, boxes)[:, PERSON] > LEAST_CHANCE if len(boxes) else np.zeros(0, bool)

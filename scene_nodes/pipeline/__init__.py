@@ -27,6 +27,7 @@ from scene_nodes.people.detector import People
 from scene_nodes.people.evidence import Evidence
 from scene_nodes.pipeline.ground_fit import Ground, GroundFitter
 from scene_nodes.pipeline.lookout import COVERED_BY_A_THING, Lookout
+from scene_nodes.pipeline.naming import Naming
 from scene_nodes.pipeline.own_motion import OwnMotion
 from scene_nodes.pipeline.people_search import PeopleSearch
 from scene_nodes.pipeline.prepare import PreparedFrame, Preparer
@@ -89,6 +90,7 @@ class Pipeline:
         self._last: Scene | None = None
         self._own_motion = OwnMotion(stills=not self._is_tracking)
         self._people = PeopleSearch(settings.cascade, in_input=people_only)
+        self._naming = None if people_only else Naming(settings.recognise, stills=stills)
         self._needs_network = not people_only or self._people.needs_network
         self._runner = runner or (open_runner(settings) if self._needs_network else None)
         warm_up(*self._people.gates)
@@ -198,6 +200,7 @@ class Pipeline:
                     tracked, fault = [*tracked, near], fault or COVERED_BY_A_THING
                 free_space = self._free_space(view, reading, travel, tracked, lost)
                 obstacles = sorted(tracked, key=lambda each: each.range)
+            signals = self._naming.signals(prepared, reading) if self._naming else []
         self._last = Scene(
             frame,
             Status.DEGRADED if fault else Status.OK,
@@ -211,7 +214,7 @@ class Pipeline:
             timing_ms=watch.times_ms(),
             view=view,
             maps=reading.maps,
-            signals=reading.signals,
+            signals=signals,
             direction_given=self._camera.knows_direction(frame),
             motion=travel.motion,
         )

@@ -11,11 +11,9 @@ from scene_nodes.obstacles.decoding import decode_objects
 from scene_nodes.obstacles.detections import Detections
 from scene_nodes.obstacles.merging import merge_riders, relabel_riders
 from scene_nodes.obstacles.own_body import beyond_the_body
-from scene_nodes.obstacles.signals import decode_signals
 from scene_nodes.people.layout import erase_people
 from scene_nodes.pipeline.prepare import PreparedFrame, UnseenCells
 from scene_nodes.pipeline.sight import Sight, horizon_row, in_class_cells, judge_sight
-from scene_nodes.scene import Signal
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,6 @@ class Reading:
     objects: Detections
     unseen: UnseenCells
     failure: str = ""
-    signals: list[Signal] = field(default_factory=list)
     sight: Sight = field(default_factory=Sight)
 
     @classmethod
@@ -58,5 +55,4 @@ def read_maps(prepared: PreparedFrame, maps: NetworkMaps, least_score: float, pi
     relabel_riders(maps.classes, objects)
     if sight.lost is not None:
         maps.classes[in_class_cells(sight.lost)] = UNLABELLED
-    signals = [] if maps.signals is None else decode_signals(maps.signals, unseen.objects, view, least_score)
-    return Reading(maps, objects, unseen, signals=signals, sight=sight)
+    return Reading(maps, objects, unseen, sight=sight)

@@ -18,6 +18,7 @@ from scene_nodes.obstacles.decoding import decode_objects
 from scene_nodes.people.detector import PeopleDetector
 from scene_nodes.people.gate import Gate
 from scene_nodes.people.layout import layout_of
+from scene_nodes.recognition.signals import warm_up_signals
 
 SIDE = 192
 
@@ -34,6 +35,7 @@ def warm_up(*gates: Gate | None) -> None:
     fit_step(np.zeros((1, 4)), np.ones(1, bool), np.eye(3), np.ones(1), np.zeros(UNKNOWNS), np.ones(UNKNOWNS))
     iou(np.zeros((1, 4)), np.zeros((1, 4)))
     warm_up_footprints()
+    warm_up_signals()
     layout = layout_of(classes, view, mounting, ground.covariance())
     for gate in gates:
         PeopleDetector(gate and _held_open(gate)).detect(np.zeros((SIDE, SIDE, 3), np.uint8), layout, budget_ms=1000.0)

@@ -1,4 +1,4 @@
-"""Small classifiers that name what a box holds.
+"""Naming what a box holds: traffic lights, signs, and a user's own things.
 
-It imports only support code, and runs on the CPU through OpenCV, whichever backend runs the network.
+It imports nothing of the other stages, and runs on the CPU through OpenCV, whichever backend runs the network.
 """

@@ -1,12 +1,12 @@
 """Buzzelli's small classifier of proposals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-LEAST_CONTRAST = 6.0  # grey levels, so that a blank patch's noise is not stretched
+from scene_nodes.recognition.patches import LEAST_CONTRAST
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class PatchShape:
         patch = cv2.getRectSubPix(image, size, (float(x0 + x1 - 1) / 2, float(y0 + y1 - 1) / 2))
         return cv2.resize(patch, (self.width, self.height), interpolation=cv2.INTER_AREA)
 
+    def planes(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        return normalised(np.array([self.cut(image, box) for box in boxes]))
+
 
 def normalised(patches: np.ndarray) -> np.ndarray:
     """From (n, height, width, 3) bytes to planes with no mean and unit contrast."""
@@ -33,15 +36,21 @@ def normalised(patches: np.ndarray) -> np.ndarray:
 
 
 class PatchClassifier:
-    """For one thread at a time."""
+    """For one thread at a time. `planes_of` cuts its input from an image and some boxes."""
 
-    def __init__(self, path: Path, shape: PatchShape) -> None:
-        self._network, self._shape = cv2.dnn.readNetFromONNX(str(path)), shape
+    def __init__(self, model: bytes, planes_of: Callable[[np.ndarray, np.ndarray], np.ndarray], batch: int = 1) -> None:
+        # OpenCV plans a network again whenever the batch's size changes, so each size has its own.
+        self._networks = [cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8)) for _ in range(batch)]
+        self._planes_of = planes_of
+        for size in range(1, batch + 1):
+            self.outputs(np.zeros((2, 2, 3), np.uint8), np.tile([0.0, 0, 2, 2], (size, 1)))
 
-    def chances(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """(boxes, classes), for at least one box."""
-        rows = []
-        for box in boxes:  # OpenCV plans its network again whenever the batch's size changes.
-            self._network.setInput(normalised(self._shape.cut(image, box)[None]))
-            rows.append(self._network.forward().ravel())
-        return np.array(rows)
+    def outputs(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """A row for each box, of which there is at least one."""
+        rows, batch = [], len(self._networks)
+        for start in range(0, len(boxes), batch):
+            planes = self._planes_of(image, boxes[start : start + batch])
+            network = self._networks[len(planes) - 1]
+            network.setInput(planes)
+            rows.append(network.forward().reshape(len(planes), -1))
+        return np.concatenate(rows)

@@ -12,7 +12,7 @@ from scene_nodes.settings import Declared, Settings, VehicleFrame, setting
 SHORTEST_TIMEOUT = 0.35
 FOCAL_SETTINGS = ("calibration", "focal_px", "hfov_deg")
 MOUNTING_SETTINGS = ("mounting", "camera_height", "camera_pitch", "body_mask")
-CAMERA_SETTINGS = (*FOCAL_SETTINGS, "rectified", "off_centre", *MOUNTING_SETTINGS, "white_balance")
+CAMERA_SETTINGS = (*FOCAL_SETTINGS, "rectified", "off_centre", *MOUNTING_SETTINGS, "white_balance", "recognise")
 
 
 @lru_cache(maxsize=32)

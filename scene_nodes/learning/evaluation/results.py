@@ -21,6 +21,7 @@ from scene_nodes.learning.evaluation.matching import (
     match_obstacles,
 )
 from scene_nodes.learning.evaluation.metrics import average_precision, class_ious, confusion, distance_metrics
+from scene_nodes.learning.evaluation.naming import NamingResult
 from scene_nodes.learning.labelled.example import Example
 from scene_nodes.learning.labelled.objects import LabelledObject
 from scene_nodes.learning.labelled.schemes import FLOORS, LOST_CARGO, Scheme
@@ -80,6 +81,7 @@ class SetResult:
     scheme: Scheme = field(default_factory=dict)
     counts: np.ndarray | None = None
     groups: dict[str, GroupResult] = field(default_factory=lambda: defaultdict(GroupResult))
+    names: dict[str, NamingResult] = field(default_factory=lambda: defaultdict(NamingResult))
     close_is_safe: list[bool] = field(default_factory=list)
     shares: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))  # of frames, or of lost cargo
     floor_counts: np.ndarray = field(default_factory=lambda: np.zeros(4, int))  # by label, then by what was found
@@ -111,6 +113,7 @@ class SetResult:
             ious = class_ious(self.counts, self.scheme)
             figures |= {"miou": float(np.mean(list(ious.values()))) if ious else math.nan, "iou": ious}
         figures |= {name: group.figures() for name, group in self.groups.items() if group.labels}
+        figures |= {f"named_{name}": each.figures() for name, each in self.names.items() if each.labels}
         if self.floor_counts.any():
             other, leaked, missed, found = self.floor_counts.tolist()
             figures["floor"] = {
@@ -171,6 +174,7 @@ class SetResult:
         self.groups[group].add(
             scores, match(boxes_of(found), np.array(scores), example.signals or [], (label,), SIGNAL_RULES)
         )
+        self.names[group].add(found, [each for each in example.signals or () if label in each.kinds])
 
     def _add_objects(self, example: Example, scene: Scene, group: str) -> float:
         found, matches = match_obstacles(scene.obstacles, example.objects or [], group, RULES[example.object_source])

@@ -31,7 +31,7 @@ def read_indexed(folder: Path, images: dict[str, Path], splits: tuple[str, ...])
         if row["name"] in images
     ]
     if (folder / "boxes.csv").exists():
-        boxes, source = _read_boxes(folder / "boxes.csv")
+        boxes, source = read_boxes(folder / "boxes.csv")
         boxed = [example for example in examples if example.tags["split"] != "unlabelled"]
         add_boxes(boxed, [boxes[each.image_path.name] or boxes[each.name] for each in boxed], class_map, source)
     examples = [example for example in examples if example.tags["split"] in splits]
@@ -55,7 +55,7 @@ def _index(folder: Path, images: dict[str, Path], splits: tuple[str, ...]) -> li
     return [{"name": name, "split": split} for split in splits for name in split_by_order(names, (split,))]
 
 
-def _read_boxes(path: Path) -> tuple[dict[str, list[NamedBox]], str]:
+def read_boxes(path: Path) -> tuple[dict[str, list[NamedBox]], str]:
     """Each image's boxes, and the rules that score them. A table with no `class` column is one of people."""
     boxes, rows = defaultdict(list), read_table(path, ("image", "x", "y", "w", "h"))
     for row in rows:

@@ -16,14 +16,13 @@ from scene_nodes.classes import PEOPLE
 from scene_nodes.geometry.boxes import boxes_of, iou, share_inside
 from scene_nodes.learning.labelled.example import Example
 from scene_nodes.learning.labelled.sets import read_examples
-from scene_nodes.learning.recognition.classifier import as_onnx, train_classifier
+from scene_nodes.learning.recognition.classifier import FORMAT, as_onnx, train_classifier
 from scene_nodes.people.detector import PeopleDetector
 from scene_nodes.people.gate import read_gate
 from scene_nodes.people.second_look import LEAST_CHANCE, PATCH, PERSON, SHIPPED_CLASSIFIER
 from scene_nodes.people.windows import person_boxes
 from scene_nodes.recognition.classifier import normalised
 
-FORMAT = {"scene_nodes.classifier": "1"}
 STEPS, MOST_FRAMES = 2000, 4500
 LEAST_HEIGHT_PX = 56
 SCALES = (0.9, 1.5)  # each frame is searched at its own, since other cameras show the same things larger
