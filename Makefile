@@ -58,8 +58,10 @@ benchmark: workspace .venv-peers/ready
 # It goes on from the shipped weights, and resumes where it stopped. Raise STEPS to make a run longer.
 weights: .venv/ready $(WIDER)/idd/index.csv
 	.venv/bin/pip install --quiet --editable '.[train,teachers]'
-	.venv/bin/scene-nodes train $(DATA) $(WIDER) --without bdd100k:unlabelled --teachers $(RUNS)/teachers \
-		--out $(RUNS)/run --batch 12 --rate 1.2e-3 --steps $(STEPS) --seed $(SEED)
+	test -f $(RUNS)/signals/gtsdb/index.csv || .venv/bin/python -m datasets.signals $(REPOSITORIES) $(RUNS)/signals gtsdb
+	.venv/bin/scene-nodes train $(DATA) $(WIDER) $(RUNS)/signals/gtsdb --without bdd100k:unlabelled \
+		--teachers $(RUNS)/teachers --out $(RUNS)/run --batch 16 --rate 1e-3 --teach-every 4 \
+		--steps $(STEPS) --seen-steps 1200 --seed $(SEED)
 	for kind in onnx int8.onnx safetensors; do cp $(RUNS)/run/model.$$kind $(WEIGHTS)/default.$$kind; done
 	cp $(RUNS)/run/strong.own.onnx $(RUNS)/run/strong.safetensors $(WEIGHTS)
 
