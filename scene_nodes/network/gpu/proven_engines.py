@@ -41,7 +41,7 @@ class ProvenEngines:
                 # The engine is tuned for `size`, and also takes the reference's canvas, so that the proof is exact.
                 shapes = input_shapes(self._batch, size, *([REFERENCE_CANVAS] if self._reference else []))
                 engine = self._engines.load(name, specialised_model(self._model, shapes, precision), shapes)
-                self._judge(key, name, engine, self._network_fault(engine, precision))
+                self._judge(key, name, engine, self._network_fault(engine))
             if key in self._proven:
                 return self._proven[key]
         raise WrongEngine(self._faults[key])
@@ -62,12 +62,13 @@ class ProvenEngines:
         self._proven.clear()
         self._engines.release()
 
-    def _network_fault(self, engine: Any, precision: str) -> str:
+    def _network_fault(self, engine: Any) -> str:
+        """An INT8 model keeps its rounded weights in a safer precision, so it keeps INT8's limits too."""
         if self._reference is None:
             return ""
         with NetworkStage(self._device, engine) as stage:
             results = stage.run_once(np.stack([self._reference.canvas()] * self._batch))
-        return max(maps_fault(maps, self._reference, precision) for maps in results)
+        return max(maps_fault(maps, self._reference, self._precisions[0]) for maps in results)
 
     def _judge(self, key: tuple, name: str, engine: Any, fault: str) -> None:
         if fault:
