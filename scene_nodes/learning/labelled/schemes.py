@@ -60,6 +60,19 @@ IDD: Scheme = {
     "far": ("building", "wall", "vegetation", "terrain"),
     "sky": ("sky",),
 }
+ADE: Scheme = {
+    "road": ("road",),
+    "floor": ("sidewalk",),
+    "soil": ("terrain",),
+    "wall": ("building", "wall"),
+    **{name: (name,) for name in ("building", "fence", "pole", "sky", "truck", "bus", *TWO_WHEELERS)},
+    "light": ("traffic light",),
+    "plant": ("vegetation",),
+    "person": ("person",),
+    "car": ("car", "truck"),
+    "animal": ("unknown",),
+    "other": ("building", "wall", "fence", "pole", "vegetation", "unknown"),
+}
 FLOORS: Scheme = {"not floor": NOT_GROUND, "floor": ("sidewalk",)}
 LOST_CARGO: Scheme = {"usual": CITYSCAPES_NAMES, "lost cargo": ("unknown",)}
 SALIENT: Scheme = {"background": CLASS_NAMES, "object": MOVABLE}
@@ -75,6 +88,7 @@ SCHEME_OF_SET = {
     "ecssd": SALIENT,
     "close_people": SALIENT,
     "coco": THINGS,
+    "ade": ADE,
 }
 
 _COVERED = (covered for scheme in SCHEME_OF_SET.values() for covered in scheme.values() if covered != CLASS_NAMES)

@@ -11,7 +11,7 @@ from scene_nodes.geometry.boxes import boxes_of, clip_boxes, share_inside
 from scene_nodes.learning.labelled.schemes import codes_within
 from scene_nodes.learning.network.samples import Sample, StoredSample
 
-MOST_SAMPLES = 2500  # with LONGEST_SIDE_PX, this bounds the memory
+MOST_SAMPLES = 4000  # with LONGEST_SIDE_PX, this bounds the memory
 LONGEST_SIDE_PX, LEAST_HEIGHT_PX = 200, 40
 STANDING_ASPECT = 2.0
 _OWN_PIXELS = {

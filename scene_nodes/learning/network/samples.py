@@ -42,9 +42,13 @@ class StoredSample:
 def plain_samples(examples: list[Example]) -> list[StoredSample]:
     """With their sets' own labels alone."""
     return [
-        StoredSample(partial(plain_sample, example), weight, bool(example.objects and example.labels_path))
+        StoredSample(partial(plain_sample, example), weight, _has_cutouts(example))
         for example, weight in zip(examples, drawing_weights(examples), strict=True)
     ]
+
+
+def _has_cutouts(example: Example) -> bool:
+    return example.labels_path is not None and any(each.kinds for each in example.objects or ())
 
 
 def plain_sample(example: Example) -> Sample:

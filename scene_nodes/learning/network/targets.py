@@ -125,7 +125,8 @@ def make_targets(crop: Sample) -> Targets:
         *signals.scores(is_sign, no_signal),
         signals.weights(),
         signals.edges,
-        np.array([name in crop.boxed_kinds for name in OBJECT_KINDS]),
+        # Where all are labelled, the cells left to a teacher are on objects to ignore, and it may well find those.
+        np.array([name in crop.boxed_kinds and not crop.all_objects_labelled for name in OBJECT_KINDS]),
     )
 
 
