@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from datasets.convert import Folder, Picture, write_set
+from scene_nodes.camera.image_files import JPEG_FILL
 from scene_nodes.classes import UNLABELLED
 from scene_nodes.learning.labelled.schemes import ADE
 
@@ -57,7 +58,8 @@ def pictures(folder: Folder) -> Iterator[Picture]:
             ground = labels <= list(ADE).index("soil")
             if min(labels.shape) >= LEAST_SIDE_PX and ground.mean() >= LEAST_GROUND_SHARE:
                 image = folder.image(f"{folder.path}/images/training/{name}.jpg")
-                yield Picture(name, image, labels=labels, boxes=list(boxes_in(labels)))
+                if not (image[-1] == JPEG_FILL).all():  # two were cut short, and then saved again
+                    yield Picture(name, image, labels=labels, boxes=list(boxes_in(labels)))
 
 
 def boxes_in(labels: np.ndarray) -> Iterator[tuple]:
