@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.closed_loop.vehicles import VEHICLES, Vehicle
-from scene_nodes.demo import shapes
 from scene_nodes.demo.street import Actor
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.geometry.place import Place
@@ -28,19 +27,6 @@ KINDS = (
 )
 SPOILS = ("black", "defocused", "torn")
 CHILD, GAP_M, DROPPED_SHARE = 0.6, 0.4, 0.05
-
-
-@dataclass(frozen=True)
-class Block(Actor):
-    sides: tuple[float, float, float] = (1.0, 1.0, 1.0)
-
-    @property
-    def size(self):
-        return self.sides
-
-    def faces(self, time):
-        half = self.sides[0] / 2, self.sides[1] / 2
-        return shapes.block(half, half, (0, self.sides[2]), self.colour, "unknown")
 
 
 @dataclass
@@ -80,14 +66,14 @@ def scene_of(number):
         aside = side * pace * (due - random.uniform(0, 1.5))
         scene.actors = (replace(person, y=aside, heading=-side * math.pi / 2, speed=pace),)
     if kind == "low box":
-        scene.actors = (Block("unknown", x, y, heading, 0, colour, sides=(0.5, 0.4, random.uniform(0.2, 0.4))),)
+        scene.actors = (Actor("unknown", x, y, heading, 0, colour, sides=(0.5, 0.4, random.uniform(0.2, 0.4))),)
     if kind == "pole":
-        scene.actors = (Block("unknown", x, y, 0, 0, colour, sides=(0.12, 0.12, 0.7 * vehicle.mounting.height)),)
+        scene.actors = (Actor("unknown", x, y, 0, 0, colour, sides=(0.12, 0.12, 0.7 * vehicle.mounting.height)),)
     if kind == "gap":
         # The barriers reach the kerbs, so there is no other way.
         edge = (vehicle.width + GAP_M) / 2
         middles = [each * (edge + 0.5 + step) for each in (-1, 1) for step in range(5)]
-        scene.actors = tuple(Block("unknown", x, each, 0, 0, colour, sides=(0.4, 1.0, 1.0)) for each in middles)
+        scene.actors = tuple(Actor("unknown", x, each, 0, 0, colour, sides=(0.4, 1.0, 1.0)) for each in middles)
     if kind == "turn":
         scene.start = Place.of(0, 0, side * random.uniform(0.6, 1) * (0.35 if vehicle.turning_radius else 2.0))
         scene.goal += 2j * side

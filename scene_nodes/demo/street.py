@@ -13,6 +13,7 @@ LENGTH = 170.0
 RIGHT_KERB, LEFT_KERB, PAVEMENT = -4.2, 5.4, 3.6
 USUAL_SIZES = {"car": (4.2, 1.76, 1.5), "person": (0.5, 0.58, 1.75), "unknown": (0.6, 0.5, 0.4)}
 LYING_THICKNESS = 0.26
+BLOCK_SIDES = ((0.1, 0.1, 0.2), (0.8, 6.0, 1.4))  # the least and the most, in training
 
 Placed = tuple[float, float, list[Face]]  # x, y and the faces around that point
 
@@ -29,10 +30,11 @@ class Actor:
     colour: tuple[int, int, int]
     scale: float = 1.0  # of the usual size: a child is a small person
     lying: bool = False
+    sides: tuple[float, float, float] | None = None  # in place of the usual size
 
     @property
     def size(self) -> tuple[float, float, float]:
-        length, width, height = (self.scale * side for side in USUAL_SIZES[self.class_name])
+        length, width, height = (self.scale * side for side in self.sides or USUAL_SIZES[self.class_name])
         return (height, width, LYING_THICKNESS * self.scale) if self.lying else (length, width, height)
 
     @property
@@ -103,15 +105,14 @@ def random_street(random: np.random.Generator) -> Street:
 
     actors = []
     for y, heading in ((-3.1, 0.0), (0.0, 0.0), (3.5, math.pi)):
-        for x in 2 + np.cumsum(5 + random.exponential(10, 3)):
+        for x in 2 + np.cumsum(5 + random.exponential(10, random.integers(4))):
             actors.append(Actor("car", x, y + random.normal(0, 0.15), heading + random.normal(0, 0.04), 0, colour()))
     for y in random.choice([-5.8, -5.0, -1.6, 1.8, 6.0, 6.8], 6):
         actors.append(Actor("person", random.uniform(4, 40), y, random.uniform(-math.pi, math.pi), 0, colour()))
-    for name, scales, lying in (
-        ("unknown", (0.6, 2), False),
-        ("person", (0.55, 0.8), False),
-        ("person", (0.8, 1), True),
-    ):
+    for scales, lying in (((0.55, 0.8), False), ((0.8, 1), True)):
         for x, y, heading in random.uniform((2.5, -6, -math.pi), (22, 6, math.pi), (random.integers(3), 3)):
-            actors.append(Actor(name, x, y, heading, 0, colour(), random.uniform(*scales), lying))
+            actors.append(Actor("person", x, y, heading, 0, colour(), random.uniform(*scales), lying))
+    for x, y, heading in random.uniform((1.5, -4, -math.pi), (16, 4, math.pi), (random.integers(5), 3)):
+        length, width, height = np.exp(random.uniform(*np.log(BLOCK_SIDES))).tolist()  # a box, a post or a barrier
+        actors.append(Actor("unknown", x + width / 2, y, heading, 0, colour(), sides=(length, width, height)))
     return build_street(tuple(actors), int(random.integers(1, 2**31)))

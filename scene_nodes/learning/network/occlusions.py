@@ -15,6 +15,7 @@ WORLD_OR_VEHICLE = len(SEEN_STATES)  # a seen code, like the states themselves
 BONNET_SHARE = 0.3  # of a picture's height, from the bottom
 SURELY_HIDDEN, SURELY_CLEAR = 0.8, 0.2  # opacities
 MOST_HIDDEN = 0.35
+CHANGE_SPAN_PX, LEAST_CHANGE = 65, 3  # in grey levels, on average
 
 Random = np.random.Generator
 Cover = tuple[np.ndarray, np.ndarray]  # a picture, and its opacity
@@ -38,7 +39,12 @@ def with_own_vehicle(crop: Sample, random: Random) -> Sample:
 
 
 def spoilt(crop: Sample, random: Random) -> Sample:
-    return _covered(crop, SPOILERS[random.integers(len(SPOILERS))](crop.image, random), SPOILT)
+    """A plain floor looks the same out of focus, so where a cover changes nothing it teaches nothing."""
+    covered = _covered(crop, SPOILERS[random.integers(len(SPOILERS))](crop.image, random), SPOILT)
+    change = cv2.blur(cv2.absdiff(covered.image, crop.image), (CHANGE_SPAN_PX,) * 2).max(2)
+    assert covered.seen is not None
+    covered.seen[(covered.seen == SPOILT) & (change < LEAST_CHANGE)] = UNLABELLED
+    return covered
 
 
 def _covered(crop: Sample, cover: Cover, state: int) -> Sample:
@@ -109,19 +115,49 @@ def _card(image: np.ndarray, random: Random) -> Cover:
 def _tear(image: np.ndarray, random: Random) -> Cover:
     """A transfer that broke off, so that the rest is a smear, a plain colour, noise or scrambled."""
     start = int(random.uniform(0, 0.85) * len(image))
-    fills = (image[start], _colour(random), random.integers(0, 256, image.shape, np.uint8), *_scrambled(image, random))
+    fills = (lambda *_: image[start], lambda *_: _colour(random), _noise, _tiles, _slipped, _misread)
     opacity = np.broadcast_to(np.arange(len(image))[:, None] >= start, image.shape[:2])
-    return np.broadcast_to(fills[random.integers(len(fills))], image.shape), opacity
+    return np.broadcast_to(fills[random.integers(len(fills))](image, random), image.shape), opacity
 
 
-def _scrambled(image: np.ndarray, random: Random) -> tuple[np.ndarray, np.ndarray]:
-    """The picture's own pixels, as tiles from the wrong places, and as rows that slip. Both keep sharp edges."""
+def _noise(image: np.ndarray, random: Random) -> np.ndarray:
+    return random.integers(0, 256, image.shape, np.uint8)
+
+
+def _tiles(image: np.ndarray, random: Random) -> np.ndarray:
+    """The picture's own pixels from the wrong places, so that sharp edges remain."""
     ys, xs = np.indices(image.shape[:2])
     side, shape = random.choice([8, 16, 32, 48]), np.reshape(image.shape[:2], (2, 1, 1))
     starts = random.integers(shape, size=(2, *image.shape[:2]))[:, ys // side, xs // side]
     tiles = (starts + random.integers(2) * np.stack([ys % side, xs % side])) % shape
+    return image[tiles[0], tiles[1]]
+
+
+def _slipped(image: np.ndarray, random: Random) -> np.ndarray:
+    ys, xs = np.indices(image.shape[:2])
     slips = (random.choice([-1, 1]) * random.uniform(3, 16) * ys).astype(int)
-    return image[tiles[0], tiles[1]], image[ys, (xs + slips) % shape[1]]
+    return image[ys, (xs + slips) % image.shape[1]]
+
+
+def _misread(image: np.ndarray, random: Random) -> np.ndarray:
+    """Samples of one layout, read as another."""
+    colours = cv2.cvtColor(image, int(random.choice([cv2.COLOR_BGR2YUV, cv2.COLOR_BGR2RGBA, cv2.COLOR_BGR2GRAY])))
+    return np.resize(
+        np.atleast_3d(colours).transpose(2, 0, 1) if random.random() < 0.5 else colours[..., 1:], image.shape
+    )
+
+
+def _pattern(image: np.ndarray, random: Random) -> Cover:
+    """Waves, as interference gives, or flat facets, as foil and ice do."""
+    if random.random() < 0.5:
+        phases = np.tensordot(random.normal(0, 0.25, 2), np.indices(image.shape[:2]), 1)
+        shading = 1 + random.uniform(0.3, 1) * np.sin(phases + 6 * random.random() * _clouds(image, 3, random))
+    else:
+        levels = sum(
+            np.round(random.uniform(2, 7) * _clouds(image, cells, random)) for cells in random.integers(3, 12, 2)
+        )
+        shading = 0.7 + random.uniform(0.04, 0.15) * levels
+    return _colour(random) * shading[..., None] + 0.15 * _blurred(image, 16), _patches(image, random)
 
 
 def _fabric(image: np.ndarray, random: Random) -> Cover:
@@ -139,7 +175,7 @@ def _inverted(image: np.ndarray, _random: Random) -> Cover:
 
 
 SPOILERS: tuple[Callable[[np.ndarray, Random], Cover], ...]
-SPOILERS = (*[_dirt, _defocus, _fabric, _tear] * 2, _tear, _glare, _card, _inverted)
+SPOILERS = (*[_dirt, _defocus, _fabric, _tear, _pattern] * 2, _tear, _glare, _card, _inverted)
 
 
 def _colour(random: Random) -> np.ndarray:

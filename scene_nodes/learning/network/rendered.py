@@ -23,9 +23,9 @@ def rendered_samples(real: list[StoredSample], seed: int) -> list[StoredSample]:
 
 def _rendered(seed: int, number: int) -> Sample:
     random = np.random.default_rng([seed, number])
-    intrinsics = Intrinsics.from_hfov(1024, 448, random.uniform(55, 100))
+    intrinsics = Intrinsics.from_hfov(896, 512, random.uniform(55, 100))
     height = random.uniform(0.3, 0.9) if random.random() < 0.45 else random.uniform(0.9, 1.9)
-    mounting = Mounting(height, random.normal(0.02, 0.03), yaw=random.normal(0, 0.3))
+    mounting = Mounting(height, random.normal(0.02, 0.03), yaw=random.normal(0, 0.4))
     view = render(random_street(random), intrinsics, mounting)
     objects = [
         LabelledObject(
