@@ -16,6 +16,7 @@ MOST_ON_GROUND, MOST_STANDING = 50, 30
 LEAST_RESPONSE = 2e-9  # Harris's, for a texture of about one grey level a cell
 LEVELS, LEVELS_IF_LOST = 1, 3  # A coarse level reaches far, but passers-by drag it along.
 WINDOW, UNTIL = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
+MOST_MISFIT, NOISE_LEVELS = 0.6, 1.0  # of a window's contrast; in grey levels
 NOT_STILL, STANDING, GROUND = range(3)
 _SURFACES = np.full(256, NOT_STILL, np.uint8)
 _SURFACES[:FIRST_OBJECT_ID] = STANDING
@@ -86,11 +87,24 @@ def _followed(
     first: np.ndarray, second: np.ndarray, starts: np.ndarray, guesses: np.ndarray, levels: int
 ) -> tuple[np.ndarray, ...]:
     flags = cv2.OPTFLOW_USE_INITIAL_FLOW
-    ends, found, _ = cv2.calcOpticalFlowPyrLK(
+    ends, found, errors = cv2.calcOpticalFlowPyrLK(
         first, second, starts, guesses.copy(), None, None, WINDOW, levels, UNTIL, flags, 1e-6
     )
     margin = WINDOW[0] // 2
-    return ends, found[:, 0].astype(bool) & ((ends > margin) & (ends < np.subtract(first.shape[::-1], margin))).all(1)
+    inside = ((ends > margin) & (ends < np.subtract(first.shape[::-1], margin))).all(1)
+    return ends, found[:, 0].astype(bool) & inside & matched_well(first, starts, errors)
+
+
+@compiled
+def matched_well(grey: np.ndarray, places: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """On gravel a wrong place fits about as well as any other, and such matches would outvote the right ones."""
+    matched, reach = np.zeros(len(places), np.bool_), WINDOW[0] // 2
+    for index in range(len(places)):
+        column, row = int(max(places[index, 0], 0)), int(max(places[index, 1], 0))
+        window = grey[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
+        if window.size:
+            matched[index] = errors[index, 0] < MOST_MISFIT * np.abs(window - window.mean()).mean() + NOISE_LEVELS
+    return matched
 
 
 @compiled

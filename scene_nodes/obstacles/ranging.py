@@ -1,6 +1,7 @@
 """From boxes and real_size to metres."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ EDGE_PX = 6  # A box this near to the view's border is cut off by it.
 ROAD_TILT_SIGMA = math.radians(0.6)  # The road ahead tilts against that under the vehicle.
 FEET_SIGMA = 0.06  # A box's lower edge misses the feet by this share of its height.
 HEIGHT_SIGMA = 0.05  # Kerbs, camber and load change the camera's height by this share.
+UNKNOWN_SIZE_SIGMA = 0.4
 TALLEST_UNKNOWN_MOUNTING = 2.0
 WIDEST_PERSON_M = 1.1
 PERSON_REACH_M = 0.3  # A person's height gives the distance to their middle, and a stride or an arm is nearer.
@@ -88,6 +90,16 @@ def ground_cues(found: Detections, view: View, footing: Footing, classes: np.nda
     in_sight = _stands_in_sight(found.boxes, classes) & ~np.logical_or(*_cut_at_sides(found.boxes, view))
     usable = ~cut_below(found.boxes, view) & ((gaps < 0) | in_sight)
     return ScaleCues(found.log_sigma**2, gaps * usable, np.where(usable, variances, NO_CUE_VARIANCE))
+
+
+def sized_by_the_ground(found: Detections, view: View, footing: Footing, classes: np.ndarray | None) -> Detections:
+    """An unknown thing has no familiar size, so the network's guess counts only where the ground says little."""
+    if not (is_unknown := found.class_names == "unknown").any():
+        return found
+    cues = ground_cues(found, view, footing, classes)
+    gains = is_unknown * UNKNOWN_SIZE_SIGMA**2 / (UNKNOWN_SIZE_SIGMA**2 + cues.gap_variances)
+    changes = gains * cues.gaps
+    return replace(found, log_real_size=found.log_real_size + changes, sizes=found.sizes * np.exp(changes)[:, None])
 
 
 def _stands_in_sight(boxes: np.ndarray, classes: np.ndarray | None) -> np.ndarray:

@@ -21,7 +21,7 @@ from scene_nodes.network.backends import open_runner
 from scene_nodes.network.runner import NetworkFailure, Runner
 from scene_nodes.obstacles.detections import Detections
 from scene_nodes.obstacles.merging import merge_people
-from scene_nodes.obstacles.ranging import Footing, ground_cues, range_obstacles
+from scene_nodes.obstacles.ranging import Footing, ground_cues, range_obstacles, sized_by_the_ground
 from scene_nodes.obstacles.unboxed import unboxed_things, with_raised_things
 from scene_nodes.people.detector import People
 from scene_nodes.people.evidence import Evidence
@@ -235,9 +235,11 @@ class Pipeline:
         self, found: Detections, prepared: PreparedFrame, reading: Reading, ground: Ground, travel: Travel
     ) -> list[Obstacle]:
         frame, view = prepared.frame, prepared.view
-        obstacles = range_obstacles(found, view, travel.mounting, ground.height_given)
         footing = Footing(travel.mounting, travel.pitch_sigma, ground.height_sigma)
-        cues = ground_cues(found, view, footing, reading.maps.classes if reading.maps else None)
+        classes = reading.maps.classes if reading.maps else None
+        found = sized_by_the_ground(found, view, footing, classes)
+        obstacles = range_obstacles(found, view, travel.mounting, ground.height_given)
+        cues = ground_cues(found, view, footing, classes)
         if self._is_tracking:
             motion = frame.motion or travel.motion
             return self._tracker.update(obstacles, frame.stamp, travel.mounting, motion, self.settings, cues)

@@ -9,7 +9,7 @@ from scene_nodes.geometry.boxes import iou
 from scene_nodes.geometry.footprints import warm_up_footprints
 from scene_nodes.geometry.intrinsics import Intrinsics
 from scene_nodes.geometry.mounting import Mounting
-from scene_nodes.ground.flow import FLOW_STRIDE, Corners
+from scene_nodes.ground.flow import FLOW_STRIDE, Corners, matched_well
 from scene_nodes.ground.free_space import find_free_space
 from scene_nodes.ground.plane import GroundEstimator
 from scene_nodes.ground.step import UNKNOWNS, fit_step
@@ -31,7 +31,8 @@ def warm_up(*gates: Gate | None) -> None:
     ground, mounting = GroundEstimator(), Mounting(1.0)
     ground.update(found, classes, view)
     find_free_space(classes, view, mounting, ["road"], [])
-    Corners(np.zeros((SIDE // FLOW_STRIDE,) * 2, np.uint8), classes)
+    Corners(grey := np.zeros((SIDE // FLOW_STRIDE,) * 2, np.uint8), classes)
+    matched_well(grey, np.zeros((1, 2), np.float32), np.zeros((1, 1), np.float32))
     fit_step(np.zeros((1, 4)), np.ones(1, bool), np.eye(3), np.ones(1), np.zeros(UNKNOWNS), np.ones(UNKNOWNS))
     iou(np.zeros((1, 4)), np.zeros((1, 4)))
     warm_up_footprints()

@@ -55,3 +55,10 @@ def test_travel_corrects_a_pitch_that_is_given_wrongly():
 
 def test_a_picture_with_nothing_to_follow_claims_no_motion():
     assert last_travel(Motion(5), Mounting(1.5), 3, spoil=np.zeros_like).motion is None
+
+
+def test_corners_are_not_followed_into_other_gravel():
+    first, other = (np.random.default_rng(seed).integers(60, 200, (120, 200), np.uint8) for seed in (0, 1))
+    corners = Corners(first, np.zeros((60, 100), np.uint8))
+    assert len(corners.followed_into(np.roll(first, 1, 1), np.eye(3), np.eye(3), True)) > 30
+    assert len(corners.followed_into(other, np.eye(3), np.eye(3), True)) == 0

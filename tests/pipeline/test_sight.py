@@ -210,3 +210,11 @@ def test_a_blot_at_the_foot_of_the_view_is_no_person_but_ends_free_space(told, l
 def test_a_weak_doubt_counts_only_where_it_is_wide(told, look, box, status):
     told.state(SPOILT, box, chance=0.6)
     assert look().status == status
+
+
+@pytest.mark.parametrize("guess", [0.75, 1.25])
+def test_an_unknown_thing_is_ranged_by_the_ground_and_not_by_its_size(told, look, guess):
+    depth = INTRINSICS.fy * MOUNTING.height / (372 - 240)
+    told.thing("unknown", (540, 332, 620, 372), guess * depth)
+    (thing,) = look().obstacles
+    assert thing.depth == pytest.approx(depth, rel=0.05)
