@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from scene_nodes.geometry.boxes import boxes_of
-from scene_nodes.network.contract import OBJECT_STRIDE
 from scene_nodes.pipeline.prepare import PreparedFrame
 from scene_nodes.pipeline.reading import Reading
 from scene_nodes.recognition.signals import SignalReader
@@ -37,8 +36,5 @@ class Naming:
             return []
         things = self._finder.find(prepared.picture)
         boxes = boxes_of(things)
-        columns, rows = (((boxes[:, :2] + boxes[:, 2:]) / 2 - 0.5) / OBJECT_STRIDE).astype(int).T
-        found = zip(
-            things, prepared.view.boxes_to_input(boxes).tolist(), reading.unseen.objects[rows, columns], strict=True
-        )
-        return [replace(each, box=tuple(box)) for each, box, is_unseen in found if not is_unseen]
+        found = zip(things, prepared.view.boxes_to_input(boxes).tolist(), reading.unseen.in_sight(boxes), strict=True)
+        return [replace(each, box=tuple(box)) for each, box, is_in_sight in found if is_in_sight]

@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from scene_nodes.camera.view import View
-from scene_nodes.network.contract import OBJECT_STRIDE
 from scene_nodes.obstacles.merging import same_people
 from scene_nodes.people.detector import People, PeopleDetector
 from scene_nodes.people.evidence import Evidence, SceneLayout
@@ -39,7 +36,7 @@ class PeopleSearch:
         people = (self._detector if layout else self._fallback).search(evidence, layout, budget_ms)
         if self._in_input or not len(people.boxes):
             return people
-        kept = _in_sight(people.boxes, reading.unseen.objects)
+        kept = reading.unseen.in_sight(people.boxes)
         alone = kept & ~same_people(reading.objects, people.boxes).any(0)
         kept[alone] = self._second_look.confirms(evidence.image, people.boxes[alone])
         return replace(people, boxes=people.boxes[kept], scores=people.scores[kept])
@@ -50,9 +47,3 @@ def scene_layout(view: View, reading: Reading, ground: Ground, scale: float) -> 
     if reading.maps is None:
         return None
     return layout_of(reading.maps.classes, view, ground.mounting, ground.covariance, scale)
-
-
-def _in_sight(boxes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-    """Which boxes are centred neither on padding nor on the vehicle itself."""
-    columns, rows = ((boxes[:, :2] + boxes[:, 2:]) / 2 / OBJECT_STRIDE).astype(int).T
-    return ~unseen[rows, columns]

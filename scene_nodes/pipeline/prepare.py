@@ -31,6 +31,11 @@ class UnseenCells:
     padding: np.ndarray  # in the object maps
     clear_of_both: np.ndarray  # In the grey picture, these pixels are far enough from either to be filtered.
 
+    def in_sight(self, boxes: np.ndarray) -> np.ndarray:
+        """Which boxes are centred neither on padding nor on the vehicle itself."""
+        columns, rows = ((boxes[:, :2] + boxes[:, 2:]) / 2 / OBJECT_STRIDE).astype(int).T
+        return ~self.objects[rows.clip(max=len(self.objects) - 1), columns.clip(max=self.objects.shape[1] - 1)]
+
 
 @dataclass(frozen=True)
 class PreparedFrame(NetworkInput):

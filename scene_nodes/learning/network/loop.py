@@ -24,7 +24,7 @@ from scene_nodes.learning.network.devices import best_device, has_fast_bf16
 from scene_nodes.learning.network.dinov2 import Dinov2
 from scene_nodes.learning.network.echoing import echoed
 from scene_nodes.learning.network.losses import Losses
-from scene_nodes.learning.network.optimiser import make_optimiser
+from scene_nodes.learning.network.optimiser import make_optimiser, set_rate
 from scene_nodes.learning.network.recorded_step import RecordedStep, Step, Terms
 from scene_nodes.learning.network.samples import StoredSample
 from scene_nodes.learning.network.trainee import Trainee
@@ -74,8 +74,7 @@ def fit(trainee: Trainee, batches: Batches, schedule: Schedule, checkpoint: Path
     steps = range(done, schedule.steps)
     loader = _for_gpu(batches, steps, device) if on_gpu else map(batches.__getitem__, steps)
     for step, batch in enumerate(tqdm(loader, "training", schedule.steps, initial=done, disable=None), done):
-        for group in optimiser.param_groups:
-            group["lr"].fill_(schedule.rate_at(step) * group["rate_factor"])
+        set_rate(optimiser, schedule.rate_at(step))
         trainee.teaching = on_gpu or batches.is_taught(step)
         totals.update(terms := learn(batch))
         counts.update(terms.keys())

@@ -14,7 +14,7 @@ OUTPUT_LAYERS = ("cues.", "bins.", "classify.1.", "states.")
 
 
 def make_optimiser(model: nn.Module, device: torch.device) -> torch.optim.Optimizer:
-    """Each group's `lr` is a tensor for the caller to fill, times its `rate_factor`."""
+    """Its rate is zero until `set_rate` is called."""
     if not has_fast_bf16(device):
         # Muon takes no dtype, and emulating its bf16 would take many seconds a step.
         muon.zeropower_via_newtonschulz = partial(muon.zeropower_via_newtonschulz, dtype=torch.float32)
@@ -30,3 +30,8 @@ def make_optimiser(model: nn.Module, device: torch.device) -> torch.optim.Optimi
     ]
     groups = [{**group, "lr": torch.zeros((), device=device)} for group in groups]  # a graph would fix a float
     return Muon(groups, nesterov=True, normalize_spatial=False, betas=(0.9, 0.99), capturable=device.type == "cuda")
+
+
+def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
+    for group in optimiser.param_groups:
+        group["lr"].fill_(rate * group["rate_factor"])

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from scene_nodes.classes import SIGNAL_CLASSES
 from scene_nodes.demo.renderer import render
 from scene_nodes.demo.street import random_street
 from scene_nodes.geometry.intrinsics import Intrinsics
@@ -37,4 +38,4 @@ def _rendered(seed: int, number: int) -> Sample:
         )
         for seen in view.sightings
     ]
-    return Sample(view.image, view.classes, objects, intrinsics.fx, signals=[])
+    return Sample(view.image, view.classes, objects, intrinsics.fx, signals=[], boxed_kinds=SIGNAL_CLASSES)

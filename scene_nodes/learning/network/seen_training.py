@@ -9,7 +9,7 @@ from scene_nodes.learning.network.devices import best_device
 from scene_nodes.learning.network.loop import Schedule
 from scene_nodes.learning.network.losses import SeenLoss
 from scene_nodes.learning.network.model import Segmenter
-from scene_nodes.learning.network.optimiser import make_optimiser
+from scene_nodes.learning.network.optimiser import make_optimiser, set_rate
 from scene_nodes.network.contract import OWN_VEHICLE, SPOILT
 
 OWN_VEHICLE_CHANCE, SPOILING_CHANCE = 0.15, 0.45
@@ -28,8 +28,7 @@ def fit_seen(model: Segmenter, batches: Batches, steps: int) -> None:
         batch = covered[step]
         with torch.no_grad():
             features = model.backbone(batch["image"].to(device).permute(0, 3, 1, 2).float())
-        for group in optimiser.param_groups:
-            group["lr"].fill_(schedule.rate_at(step) * group["rate_factor"])
+        set_rate(optimiser, schedule.rate_at(step))
         optimiser.zero_grad()
         loss(head(features.fine, features.coarse, features.deep), batch["seen"].to(device)).backward()
         optimiser.step()

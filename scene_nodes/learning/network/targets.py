@@ -101,10 +101,7 @@ def make_targets(crop: Sample) -> Targets:
     no_road_user = ~_MAY_BE_ROAD_USER[codes] | (crop.all_objects_labelled & ~on_object)
     hardly_a_thing = is_labelled & ~on_object & (codes != code_of(NO_ROAD_USER))
     no_thing = np.where(_MAY_BE_THING[codes], UNBOXED_THING_WEIGHT * hardly_a_thing, 1)
-    # A sample with signals that names neither kind boxes both.
-    is_named = np.isin(SIGNAL_CLASSES, crop.boxed_kinds)
-    is_boxed = is_named if is_named.any() else np.full(2, crop.signals is not None)
-    no_signal = (~_MAY_BE_SIGNAL[codes] | covered)[..., None] | is_boxed
+    no_signal = (~_MAY_BE_SIGNAL[codes] | covered)[..., None] | np.isin(SIGNAL_CLASSES, crop.boxed_kinds)
 
     objects, signals = _Assignment(crop.objects, codes.shape), _Assignment(crop.signals or [], codes.shape)
     is_thing = [int(each.kinds[0] in OTHER_THINGS) for each in objects.labels]

@@ -30,7 +30,7 @@ def in_half_precision(model: onnx.ModelProto) -> onnx.ModelProto:
         if kind not in names[name]:
             converted = f"{name}.{TensorProto.DataType.Name(kind).lower()}"
             if name in weights:
-                least = SMALLEST_HALF if name in scales else -LARGEST_HALF  # TensorRT refuses a scale of zero
+                least = SMALLEST_HALF if name in scales else -LARGEST_HALF  # values are divided by a scale
                 values = np.asarray(numpy_helper.to_array(weights[name]).clip(least, LARGEST_HALF))
                 graph.initializer.append(numpy_helper.from_array(values.astype(np.float16), converted))
             else:
