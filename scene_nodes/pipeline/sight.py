@@ -18,6 +18,7 @@ BODY_SLOPE = 0.07  # A vehicle's own body lies at least this far below the horiz
 BLIND_SHARE, LEAST_GROUND_SHARE = 0.9, 0.15
 VOUCHING_CHANCE, JOINING_CHANCE = 0.9, 0.1
 SURELY_SPOILT, CORE_SHARE, LARGE_SHARE = 0.25, 0.7, 0.12  # a chance of the world; of a near person; of the view
+WALL_ROWS = 4  # of cells, below the horizon
 BONNET_TOP, BONNET_WIDTH = 0.65, 0.4  # of the view's height and width
 LOWEST_HORIZON = 0.65  # of the view's height. A spoilt picture misleads the estimate of the pitch.
 
@@ -49,7 +50,7 @@ def judge_sight(maps: NetworkMaps, prepared: PreparedFrame, horizon: float) -> S
     focal = view.intrinsics.fy / OBJECT_STRIDE
     first_row, body_row = (max(round(horizon / OBJECT_STRIDE + slope * focal), 0) for slope in (0, BODY_SLOPE))
     if seen is not None:
-        if unread.any() and _is_a_wall(seen[WORLD][unread], maps.classes[in_class_cells(unread)]):
+        if unread.any() and _is_a_wall(seen[WORLD], maps.classes, unread, first_row):
             unread[:] = False
         if (doubted := (seen[WORLD] < 0.5) & ~unseen).any():
             body = _own_body(seen, unseen, view, body_row)
@@ -95,9 +96,12 @@ def _surely_spoilt(doubted: np.ndarray, world: np.ndarray, focal: float) -> np.n
     return (has_core | (statistics[:, cv2.CC_STAT_AREA] > LARGE_SHARE * doubted.size))[parts] & doubted
 
 
-def _is_a_wall(chances: np.ndarray, classes: np.ndarray) -> bool:
-    """A plain wall has no edges either. The network may vouch for one, since that frees no ground."""
-    return bool(chances.mean() > VOUCHING_CHANCE and IS_GROUND[classes].mean() < 1 - VOUCHING_CHANCE)
+def _is_a_wall(world: np.ndarray, classes: np.ndarray, plain: np.ndarray, horizon: int) -> bool:
+    """A plain wall has no edges either. The network may vouch for one, since the ground then ends at it."""
+    level = np.zeros_like(plain)
+    level[horizon : horizon + WALL_ROWS] = plain[horizon : horizon + WALL_ROWS]
+    is_ground = IS_GROUND[classes[in_class_cells(level)]]
+    return bool(world[plain].mean() > VOUCHING_CHANCE and is_ground.sum() < (1 - VOUCHING_CHANCE) * is_ground.size)
 
 
 def _edgeless_cells(prepared: PreparedFrame, horizon: float) -> np.ndarray:

@@ -218,3 +218,10 @@ def test_an_unknown_thing_is_ranged_by_the_ground_and_not_by_its_size(told, look
     told.thing("unknown", (540, 332, 620, 372), guess * depth)
     (thing,) = look().obstacles
     assert thing.depth == pytest.approx(depth, rel=0.05)
+
+
+@pytest.mark.parametrize(("foot", "status"), [(340, "ok"), (240, "degraded")])
+def test_a_plain_floor_may_lie_before_a_plain_wall_but_not_reach_the_horizon(told, frames, foot, status):
+    told.pixels("wall", (400, 0, 1152, foot))
+    scene = Pipeline(SETTINGS, told)(replace(frames[0], image=covered(frames[0].image, np.s_[:, 400:], 180)))
+    assert scene.status == status and not ahead(scene) > INTRINSICS.fy * MOUNTING.height / (340 - 240)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scene_nodes.classes import CLASS_ID, UNLABELLED
 from scene_nodes.learning.labelled.objects import LabelledObject
 from scene_nodes.learning.labelled.schemes import LABEL_SETS, SCENERY
+from scene_nodes.learning.network import occlusions
 from scene_nodes.learning.network.box_codes import codes_from_boxes
 from scene_nodes.learning.network.cutouts import Cutout, cutouts_of
 from scene_nodes.learning.network.occlusions import WORLD_OR_VEHICLE, seen_codes, spoilt, with_own_vehicle
@@ -101,3 +102,16 @@ def test_only_a_whole_person_is_cut_out():
         sample.objects.append(LabelledObject((left, 150, left + 36, 250), ("person",)))
     ((sort, cutout),) = cutouts_of(sample)
     assert sort == "standing" and cutout.mask.sum() == 2000
+
+
+def test_a_cover_that_changes_nothing_is_not_called_spoilt(monkeypatch):
+    monkeypatch.setattr(occlusions, "SPOILERS", [lambda image, _: (image + 1, np.ones(image.shape[:2]))])
+    assert (spoilt(street(), np.random.default_rng(0)).seen == UNLABELLED).all()
+
+
+def test_a_teacher_is_overruled_on_people_only_in_a_set_of_people_alone():
+    flags = [
+        make_targets(replace(street(), boxed_kinds=("person",), all_objects_labelled=complete)).boxed_kinds.sum()
+        for complete in (False, True)
+    ]
+    assert flags == [1, 0]

@@ -80,7 +80,9 @@ def test_the_fast_depthwise_gradient_equals_torchs(kernel, stride):
 
 
 @pytest.mark.parametrize(
-    ("boxed", "taught"), [(("traffic sign",), [0, 1]), (("traffic light",), [1, 0]), ((), [1, 1])], ids=str
+    ("boxed", "taught"),
+    [(("traffic sign",), [0, 1]), (("traffic light",), [1, 0]), (("traffic light", "traffic sign"), [1, 1])],
+    ids=str,
 )
 def test_a_set_of_signs_alone_teaches_nothing_of_lights(boxed, taught):
     image, codes = np.zeros((64, 64, 3), np.uint8), np.full((64, 64), UNLABELLED, np.uint8)
