@@ -47,6 +47,10 @@ def _cut_at_sides(boxes: np.ndarray, view: View) -> tuple[np.ndarray, np.ndarray
     return boxes[:, 0] < EDGE_PX, boxes[:, 2] > view.size[0] - EDGE_PX
 
 
+def cut_aside(boxes: np.ndarray, view: View) -> np.ndarray:
+    return np.logical_or(*_cut_at_sides(boxes, view))
+
+
 def range_obstacles(found: Detections, view: View, mounting: Mounting, height_given: bool) -> list[Obstacle]:
     """By apparent size. `ground_cues` tells what the ground makes of that."""
     if not len(found):
@@ -87,7 +91,7 @@ def ground_cues(found: Detections, view: View, footing: Footing, classes: np.nda
     variances += HEIGHT_SIGMA**2 + footing.height_sigma**2
     # Hidden feet can only make a thing seem farther, so a cue that puts it nearer holds all the same.
     # The frame's side hides the near end of what it cuts off.
-    in_sight = _stands_in_sight(found.boxes, classes) & ~np.logical_or(*_cut_at_sides(found.boxes, view))
+    in_sight = _stands_in_sight(found.boxes, classes) & ~cut_aside(found.boxes, view)
     usable = ~cut_below(found.boxes, view) & ((gaps < 0) | in_sight)
     return ScaleCues(found.log_sigma**2, gaps * usable, np.where(usable, variances, NO_CUE_VARIANCE))
 

@@ -21,7 +21,7 @@ from scene_nodes.network.backends import open_runner
 from scene_nodes.network.runner import NetworkFailure, Runner
 from scene_nodes.obstacles.detections import Detections
 from scene_nodes.obstacles.merging import merge_people
-from scene_nodes.obstacles.ranging import Footing, ground_cues, range_obstacles, sized_by_the_ground
+from scene_nodes.obstacles.ranging import Footing, cut_aside, ground_cues, range_obstacles, sized_by_the_ground
 from scene_nodes.obstacles.unboxed import unboxed_things, with_raised_things
 from scene_nodes.people.detector import People
 from scene_nodes.people.evidence import Evidence
@@ -240,10 +240,11 @@ class Pipeline:
         found = sized_by_the_ground(found, view, footing, classes)
         obstacles = range_obstacles(found, view, travel.mounting, ground.height_given)
         cues = ground_cues(found, view, footing, classes)
+        is_person = found.class_names == "person"
         if self._is_tracking:
-            motion = frame.motion or travel.motion
-            return self._tracker.update(obstacles, frame.stamp, travel.mounting, motion, self.settings, cues)
-        fused = zip(obstacles, *(column.tolist() for column in cues.fused(found.class_names == "person")), strict=True)
+            motion, emerging = frame.motion or travel.motion, is_person & cut_aside(found.boxes, view)
+            return self._tracker.update(obstacles, frame.stamp, travel.mounting, motion, self.settings, cues, emerging)
+        fused = zip(obstacles, *(column.tolist() for column in cues.fused(is_person)), strict=True)
         return [each.rescaled(factor, sigma) for each, factor, sigma in fused if each.score >= self.settings.min_score]
 
     def _free_space(

@@ -41,15 +41,17 @@ class Tracker:
         motion: Motion | None,
         settings: Settings,
         cues: ScaleCues | None = None,
+        emerging: np.ndarray | bool = False,
     ) -> list[Obstacle]:
         """The obstacles with ids and velocities. One below `min_score` is kept only if it continues a track.
 
         They come ranged by apparent size, with the ground's view of that in `cues`, and leave at their tracks' ranges.
+        `emerging` marks the people whom the view's side cuts off.
         """
         self._predict(self._time_step(stamp), mounting, motion)
         if cues is None:
             cues = ScaleCues.by_size_alone(np.array([(each.range_sigma / each.depth) ** 2 for each in obstacles]))
-        seen = Tracks.sighted(obstacles, cues, mounting)
+        seen = Tracks.sighted(obstacles, cues, mounting, emerging)
         strong = seen.strengths >= settings.min_score
         old, matched = associate(self._tracks, seen, strong)
         continued = self._tracks[old]

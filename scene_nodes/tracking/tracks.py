@@ -19,6 +19,7 @@ from scene_nodes.tracking.kinds import ACCELERATION_DENSITIES, KINDS, PACES, SPE
 LOST_PLACE_SIGMA = 2.0  # After a step of unknown length, a track may have moved this many metres.
 # Only this share of range_sigma changes between frames. The rest comes from the object's unknown size.
 JITTER_SHARE, MOST_JITTER = 0.4, 0.06
+EMERGING_JITTER = 0.35  # The box of someone who steps into view grows, though they come no nearer.
 BEARING_SIGMA = 0.006
 USUAL_SIGMAS = 2.0  # A sighting that misses by more is trusted less: its box may be of a half-hidden thing.
 STRENGTH_RATE, ROUGHNESS_RATE = 0.15, 0.2
@@ -51,7 +52,9 @@ class Tracks(Columns):
     gap_weights: np.ndarray  # and this is the inverse of its variance.
 
     @classmethod
-    def sighted(cls, obstacles: list[Obstacle], cues: ScaleCues, mounting: Mounting) -> "Tracks":
+    def sighted(
+        cls, obstacles: list[Obstacle], cues: ScaleCues, mounting: Mounting, emerging: np.ndarray | bool = False
+    ) -> "Tracks":
         """Each obstacle as a new track. The near face is tracked, since it is what is measured."""
         count = len(obstacles)
         rows = [(*each.position, *each.size[:2], each.yaw, *each.box, each.score) for each in obstacles]
@@ -59,6 +62,7 @@ class Tracks(Columns):
         points, shapes = table[:, :3] @ mounting.level_from_optical[:2].T, table[:, 3:6]
         points[:, 0] += corner_offsets(shapes, shapes[:, 2])[..., 0].min(1)
         distances, jitters = np.hypot(*points.T), np.minimum(JITTER_SHARE * np.sqrt(cues.size_variances), MOST_JITTER)
+        jitters = np.where(emerging, EMERGING_JITTER, jitters)
         covariances = SPEED_SIGMAS[kinds, None, None] ** 2 * np.eye(4)
         covariances[:, :2, :2] = polar_covariances(points, jitters * distances + 0.03, BEARING_SIGMA * distances + 0.06)
         return cls(

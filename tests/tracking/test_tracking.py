@@ -175,3 +175,15 @@ def test_a_weak_box_across_two_things_is_dropped_unless_it_is_nearer_or_a_person
     rider, van = obstacle_at(7, class_name="rider", box=(620, 170, 680, 340)), obstacle_at(16, box=(600, 160, 730, 280))
     across = obstacle_at(ahead, class_name=name, score=0.4, box=(600, 160, 700, 340))
     assert len(follow([(0.0, [rider, van]), (0.1, [rider, van, across])])[-1]) == 2 + is_kept
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_someone_who_steps_into_view_does_not_seem_to_approach(is_marked):
+    """Their box grows while the side still cuts it, so they first read too far."""
+    tracker, alarms = Tracker(), 0
+    for number, ahead in enumerate([5.6, 5.1, 4.6, 4.2, 3.8, *[3.5] * 8]):
+        seen = [obstacle_at(ahead, ahead * (0.6 - 0.035 * number), **PERSON)]
+        emerging = np.array([is_marked and number < 5])
+        (tracked,) = tracker.update(seen, 1 + 0.08 * number, Mounting(1.5), Motion(0), Settings(), None, emerging)
+        alarms += tracked.ttc < 2
+    assert bool(alarms) != is_marked
