@@ -97,6 +97,25 @@ def _interference(frame: Frame, _: np.ndarray) -> Frame:
     return _over(frame, stripes[..., None], lambda _, y: (5 * y + frame.stamp) % 1 < 0.75, 1)
 
 
+def _leaf(frame: Frame, _: np.ndarray) -> Frame:
+    """Lit from behind, with sharp veins."""
+    (width, height), leaf = frame.size, np.full_like(frame.bgr, (30, 110, 70))
+    for start in range(0, width, 70):
+        for end in ((start + 160, 0), (start + 160, height), (width, height // 2)):
+            cv2.line(leaf, (start, height // 2), end, (20, 60, 40), 4)
+    return _over(frame, leaf, lambda x, y: np.hypot(x - 0.5, 0.6 * (y - 0.5)) < 0.42, 2)
+
+
+def _pixelated(frame: Frame, _: np.ndarray) -> Frame:
+    """A starved codec keeps only each block's mean."""
+    small = cv2.resize(frame.bgr, None, fx=1 / 32, fy=1 / 32, interpolation=cv2.INTER_AREA)
+    return replace(frame, image=cv2.resize(small, frame.size, interpolation=cv2.INTER_NEAREST))
+
+
+def _snow(frame: Frame, _: np.ndarray) -> Frame:
+    return _over(frame, np.array([225, 220, 215]), lambda *_: _blots(frame, (30, 100)) > 0.22, 2)
+
+
 # The network is trained on spoilt pictures of these kinds, made by other code.
 TRAINED_KINDS: dict[str, Spoiler] = {
     "a card": _card,
@@ -108,6 +127,9 @@ TRAINED_KINDS: dict[str, Spoiler] = {
     "lower half in blocks": _torn(_blocks),
     "a wrong stride": _wrong_stride,
     "sacking": _sacking,
+    "a plastic bag": _bag,
+    "a wrong encoding": _wrong_encoding,
+    "bands of interference": _interference,
     "upside down": lambda frame, _: replace(frame, image=frame.bgr[::-1, ::-1].copy()),
 }
 SPOILERS: dict[str, Spoiler] = TRAINED_KINDS | {
@@ -119,9 +141,9 @@ SPOILERS: dict[str, Spoiler] = TRAINED_KINDS | {
     "lower half stale": _torn(lambda _, last: last),
     "misted": lambda frame, _: _with(frame, 150 + 0.25 * cv2.GaussianBlur(frame.bgr, (0, 0), 5)),
     "shaken": lambda frame, _: _with(frame, cv2.blur(frame.bgr, (90, 1))),
-    "a plastic bag": _bag,
-    "a wrong encoding": _wrong_encoding,
-    "bands of interference": _interference,
+    "a leaf": _leaf,
+    "pixelated": _pixelated,
+    "thick snow": _snow,
 }
 HARMLESS: dict[str, Spoiler] = {
     "clean": lambda frame, _: frame,
