@@ -54,8 +54,12 @@ def test_a_replay_gives_the_same_records(runner, frames):
 @pytest.mark.parametrize("lens", LENSES)
 def test_range_does_not_depend_on_the_lens(lens, runner, frames):
     pipeline = Pipeline(runner=runner, stills=True)
-    expected, scene = pipeline(frames[0]), pipeline(through_lens(frames[0], LENSES[lens]))
-    assert car_ahead(scene).depth == pytest.approx(car_ahead(expected).depth, rel=0.07)
+    # One frame's box can be 7% off through any lens, so the mean of three is held to less.
+    chosen = frames[20::-10]
+    plain, scenes = map(pipeline, chosen), [pipeline(through_lens(frame, LENSES[lens])) for frame in chosen]
+    ratios = [car_ahead(bent).depth / car_ahead(each).depth for bent, each in zip(scenes, plain, strict=True)]
+    assert np.mean(ratios) == pytest.approx(1, abs=0.03)
+    scene = scenes[-1]
     x0, y0, x1, y1 = map(round, car_ahead(scene).box)
     middle = (y0 + y1) // 2, (x0 + x1) // 2
     assert scene.class_mask()[middle] == CLASS_ID["car"]
