@@ -58,7 +58,7 @@ def test_range_does_not_depend_on_the_lens(lens, runner, frames):
     chosen = frames[20::-10]
     plain, scenes = map(pipeline, chosen), [pipeline(through_lens(frame, LENSES[lens])) for frame in chosen]
     ratios = [car_ahead(bent).depth / car_ahead(each).depth for bent, each in zip(scenes, plain, strict=True)]
-    assert np.mean(ratios) == pytest.approx(1, abs=0.03)
+    assert ratios == pytest.approx([1, 1, 1], abs=0.08) and np.mean(ratios) == pytest.approx(1, abs=0.03)
     scene = scenes[-1]
     x0, y0, x1, y1 = map(round, car_ahead(scene).box)
     middle = (y0 + y1) // 2, (x0 + x1) // 2
