@@ -1,5 +1,6 @@
 """What stands where in the rendered street. The street runs along x, and the camera's lane is at y = 0."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ LENGTH = 170.0
 RIGHT_KERB, LEFT_KERB, PAVEMENT = -4.2, 5.4, 3.6
 USUAL_SIZES = {"car": (4.2, 1.76, 1.5), "person": (0.5, 0.58, 1.75), "unknown": (0.6, 0.5, 0.4)}
 LYING_THICKNESS = 0.26
+NEAR_PEOPLE_M = (1.2, 5.0)
 BLOCK_SIDES = ((0.1, 0.1, 0.2), (0.8, 6.0, 1.4))  # the least and the most, in training
 
 Placed = tuple[float, float, list[Face]]  # x, y and the faces around that point
@@ -109,6 +111,10 @@ def random_street(random: np.random.Generator) -> Street:
             actors.append(Actor("car", x, y + random.normal(0, 0.15), heading + random.normal(0, 0.04), 0, colour()))
     for y in random.choice([-5.8, -5.0, -1.6, 1.8, 6.0, 6.8], 6):
         actors.append(Actor("person", random.uniform(4, 40), y, random.uniform(-math.pi, math.pi), 0, colour()))
+    for _ in range(random.integers(3)):  # so near that the frame cuts them off
+        at = cmath.rect(math.exp(random.uniform(*np.log(NEAR_PEOPLE_M))), random.normal(0, 0.5))
+        heading, scale = random.uniform(-math.pi, math.pi), random.choice([0.6, 0.95, 1, 1.05])
+        actors.append(Actor("person", at.real, at.imag, heading, 0, colour(), scale))
     for scales, lying in (((0.55, 0.8), False), ((0.8, 1), True)):
         for x, y, heading in random.uniform((2.5, -6, -math.pi), (22, 6, math.pi), (random.integers(3), 3)):
             actors.append(Actor("person", x, y, heading, 0, colour(), random.uniform(*scales), lying))

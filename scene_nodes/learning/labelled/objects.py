@@ -39,6 +39,7 @@ class LabelledObject:
     alpha: float = math.nan  # KITTI's observation angle
     score: float = 1.0  # below 1 when model-labelled
     name: str = ""  # a light's colour or a sign's kind, where the set gives it
+    whole_size: tuple[float, float] = (math.nan,) * 2  # of the box before a crop cut it, if the picture held all of it
 
     def region(self, shape: tuple[int, ...], scale: float = 1.0) -> tuple[slice, slice]:
         """The box's part of an image of `shape`, scaled about its centre."""

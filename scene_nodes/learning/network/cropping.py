@@ -17,7 +17,8 @@ WORKING_PIXELS = 480_000
 MOST_ENLARGEMENT = 1.7  # a small picture enlarged further would look out of focus
 LOG_SCALES = (math.log(0.6), math.log(1.45))
 LEAST_VISIBLE, LEAST_SLIVER_PX = 0.2, (7, 55)  # a tall sliver is a near object, however little of it shows
-CUTTING_CHANCE, SIGNAL_CHANCE = 0.15, 0.2
+CUTTING_CHANCE, HALVING_CHANCE, SIGNAL_CHANCE = 0.15, 0.12, 0.2
+BORDER_PX = 2
 LEAST_HEIGHT_PX, LEAST_THING_HEIGHT_PX = 13, 8
 
 
@@ -44,6 +45,8 @@ def random_crop(sample: Sample, random: np.random.Generator, cropping: Cropping 
     corner = _focus(sample, random, close_up) * scales - crop * random.uniform(0.1, 0.9, 2)
     if random.random() < CUTTING_CHANCE and (cutting := _cutting_corner(sample, scales, crop, random)) is not None:
         corner = cutting
+    elif random.random() < HALVING_CHANCE and (halving := _halving_corner(sample, scales, crop, random)) is not None:
+        corner = halving
     corner = corner.clip(0, np.maximum(scaled - crop, 0))
     mirrored = random.random() < 0.5
 
@@ -56,8 +59,9 @@ def random_crop(sample: Sample, random: np.random.Generator, cropping: Cropping 
         return cv2.warpAffine(codes, warp, size, flags=cv2.INTER_NEAREST, borderValue=(UNLABELLED,))
 
     def cropped(labels: list[LabelledObject]) -> list[LabelledObject]:
-        whole = clip_boxes(boxes_of(labels), width, height) * np.tile(scales, 2) - np.tile(corner, 2)
-        return _in_crop(labels, whole, size, mirrored)
+        boxes = clip_boxes(boxes_of(labels), width, height)
+        reach_border = (boxes[:, 1] < BORDER_PX) | (boxes[:, 3] > height - BORDER_PX)
+        return _in_crop(labels, boxes * np.tile(scales, 2) - np.tile(corner, 2), reach_border, size, mirrored)
 
     return replace(
         sample,
@@ -71,19 +75,20 @@ def random_crop(sample: Sample, random: np.random.Generator, cropping: Cropping 
 
 
 def _in_crop(
-    labels: list[LabelledObject], whole: np.ndarray, size: tuple[int, int], mirrored: bool
+    labels: list[LabelledObject], whole: np.ndarray, reach_border: np.ndarray, size: tuple[int, int], mirrored: bool
 ) -> list[LabelledObject]:
     """`whole` is their boxes in the crop's pixels, before it is mirrored and before its sides cut them."""
     boxes, objects = clip_boxes(mirrored_boxes(whole, size[0]) if mirrored else whole, *size), []
-    for each, box, visible in zip(labels, boxes, areas(boxes) / np.maximum(areas(whole), 1), strict=True):
+    shares = areas(boxes) / np.maximum(areas(whole), 1)
+    sizes = np.where(reach_border[:, None], np.nan, whole[:, 2:] - whole[:, :2]).tolist()
+    for each, box, visible, sides in zip(labels, boxes, shares, sizes, strict=True):
         if visible > 0:
             shows = visible > LEAST_VISIBLE or ((box[2:] - box[:2] > LEAST_SLIVER_PX).all() and each.occluded < 2)
             least_height = LEAST_THING_HEIGHT_PX if each.kinds == ("unknown",) else LEAST_HEIGHT_PX
             learnable = shows and box[3] - box[1] > least_height and box[2] - box[0] > 3
             alpha = math.pi - each.alpha if mirrored else each.alpha
-            cut = max(each.truncated, 1 - visible)
             kinds = each.kinds if learnable else ()
-            objects.append(replace(each, box=tuple(box), kinds=kinds, alpha=alpha, truncated=cut))
+            objects.append(replace(each, box=tuple(box), kinds=kinds, alpha=alpha, whole_size=tuple(sides)))
     return objects
 
 
@@ -111,3 +116,16 @@ def _cutting_corner(
     shown, on_left = (x1 - x0) * random.uniform(0.05, 0.45), x0 + x1 < sample.codes.shape[1] * scales[0]
     left = x1 - shown if on_left else x0 + shown - crop[0]
     return np.array([left, (y0 + y1) / 2 - crop[1] * random.uniform(0.35, 0.7)])
+
+
+def _halving_corner(
+    sample: Sample, scales: np.ndarray, crop: np.ndarray, random: np.random.Generator
+) -> np.ndarray | None:
+    """For a crop that shows a near person as a car's camera does, with no legs, or as a low robot's, with no head."""
+    boxes = boxes_of([each for each in sample.objects if each.kinds == ("person",)]) * np.tile(scales, 2)
+    if not len(boxes := boxes[boxes[:, 3] - boxes[:, 1] > 2 * LEAST_SLIVER_PX[1]]):
+        return None
+    x0, y0, x1, y1 = boxes[random.integers(len(boxes))]
+    shown = min((y1 - y0) * random.uniform(0.35, 0.9), crop[1])
+    top = y0 + shown - crop[1] if random.random() < 0.5 else y1 - shown
+    return np.array([(x0 + x1) / 2 - crop[0] * random.uniform(0.1, 0.9), top])

@@ -87,7 +87,7 @@ def _stored(
 
 
 def _rows(labels: list[LabelledObject]) -> list[tuple]:
-    return [astuple(each) for each in labels]
+    return [astuple(each)[:-1] for each in labels]  # only a crop has the last field
 
 
 def _labels(rows: list) -> list[LabelledObject]:

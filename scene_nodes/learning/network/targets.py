@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_nodes.classes import OBJECT_CLASSES, OBJECT_KINDS, OTHER_THINGS, PERSON_HEIGHT_M, SIGNAL_CLASSES, UNLABELLED
+from scene_nodes.classes import (
+    OBJECT_CLASSES,
+    OBJECT_KINDS,
+    OTHER_THINGS,
+    PERSON_HEIGHT_M,
+    SIGNAL_CLASSES,
+    UNLABELLED,
+    VEHICLES,
+)
 from scene_nodes.learning.labelled.objects import LabelledObject
 from scene_nodes.learning.labelled.schemes import NO_ROAD_USER, code_of, codes_that_allow
 from scene_nodes.learning.network.samples import IS_OBJECT_CODE, Sample
@@ -13,7 +21,7 @@ from scene_nodes.network.contract import CLASS_STRIDE, OBJECT_STRIDE, OWN_VEHICL
 
 CENTRE_SIGMA = 0.17  # of the box's side
 PLATEAU = 0.7  # centredness above this counts as the centre
-NEAREST_LEARNT_M = 1.5
+NEAREST_VEHICLE_M, NEAREST_THING_M = 1.5, 0.4  # The near end of a vehicle that is cut off may be behind the camera.
 UNBOXED_THING_WEIGHT = 0.1  # where a coarse label allows a thing, but no box says that there is one
 _NOTHING = LabelledObject((0, 0, 1, 1), OBJECT_KINDS[:1])  # for cells with no owner, whose weights are 0
 _MAY_BE_ROAD_USER = codes_that_allow(OBJECT_CLASSES)
@@ -21,7 +29,7 @@ _MAY_BE_THING, _MAY_BE_SIGNAL = codes_that_allow(("unknown",)), codes_that_allow
 
 
 class UsualHeight(NamedTuple):
-    """With no measured distance, a whole object still teaches that its box spans the height of its kind."""
+    """With no measured distance, an object that was whole before it was cropped is as tall as its kind."""
 
     metres: float
     least_aspect: float  # of the box, height over width
@@ -144,11 +152,12 @@ def _centredness(each: LabelledObject, xs: np.ndarray, ys: np.ndarray) -> np.nda
 
 
 def _describe(each: LabelledObject, focal_px: float) -> list[float]:
-    x0, y0, x1, y1 = each.box
-    real_size, trust = max(each.nearest_z, NEAREST_LEARNT_M) / focal_px, 1.0
+    nearest = NEAREST_VEHICLE_M if each.kinds[0] in VEHICLES else NEAREST_THING_M
+    real_size, trust = max(each.nearest_z, nearest) / focal_px, 1.0
     if math.isnan(real_size):
         usual = USUAL_HEIGHTS.get(each.kinds, UsualHeight(1.0, math.inf, 0.0))
-        stands_whole = y1 - y0 > usual.least_aspect * (x1 - x0) and each.truncated < 0.02 and not each.occluded
-        real_size, trust = usual.metres / (y1 - y0), usual.trust * stands_whole
+        width, height = each.whole_size
+        stands_whole = height > usual.least_aspect * width and each.truncated < 0.02 and not each.occluded
+        real_size, trust = (usual.metres / height, usual.trust) if stands_whole else (1.0, 0.0)
     axis = math.sin(2 * each.alpha), math.cos(2 * each.alpha)
     return [math.log(real_size), trust, *np.log(each.size), *axis, *(name in each.kinds for name in OBJECT_KINDS)]

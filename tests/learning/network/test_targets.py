@@ -25,7 +25,9 @@ def test_any_crop_keeps_boxes_on_their_pixels_and_real_size_in_step_with_the_sca
     car = LabelledObject((580, 160, 680, 220), ("car",), nearest_z=700 * 1.5 / 60)
     crop = random_crop(Sample(image, codes, [car], 700), np.random.default_rng(seed))
     targets = make_targets(crop)
-    if crop.objects and crop.objects[0].truncated < 1e-6:
+    if crop.objects and np.allclose(
+        np.diff(np.reshape(crop.objects[0].box, (2, 2)), axis=0), crop.objects[0].whole_size
+    ):
         rows, columns = np.nonzero(crop.image[..., 0] > 127)
         assert crop.objects[0].box == pytest.approx(
             (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), abs=1.1
@@ -36,6 +38,20 @@ def test_any_crop_keeps_boxes_on_their_pixels_and_real_size_in_step_with_the_sca
         )
     else:
         assert targets.object_weight.any() == any(each.kinds for each in crop.objects)
+
+
+@pytest.mark.parametrize(("bottom", "teaches"), [(400, True), (500, False)])
+def test_half_of_a_person_teaches_their_distance_unless_the_picture_itself_cut_them_off(bottom, teaches):
+    person = LabelledObject((400, bottom - 300, 500, bottom), ("person",))
+    sample, halves = Sample(np.zeros((500, 900, 3), np.uint8), np.zeros((500, 900), np.uint8), [person], 700), 0
+    for seed in range(40):
+        crop = random_crop(sample, np.random.default_rng(seed))
+        if crop.objects and crop.objects[0].kinds:
+            targets, height = make_targets(crop), 300 * crop.focal_px / 700
+            halves += crop.objects[0].box[3] - crop.objects[0].box[1] < 0.8 * height
+            assert targets.distance_weight.any() == teaches
+            assert np.exp(targets.log_real_size[targets.distance_weight > 0]) * height == pytest.approx(1.7, abs=0.03)
+    assert halves > 5
 
 
 def test_a_coarse_label_is_satisfied_by_any_class_that_it_covers():
