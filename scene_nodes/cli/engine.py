@@ -47,6 +47,7 @@ def _build(arguments: argparse.Namespace) -> None:
     from scene_nodes.network.backends import open_runner
     from scene_nodes.network.gpu.engine_cache import cache_folder
     from scene_nodes.network.runner import NetworkFailure
+    from scene_nodes.pipeline.overview import Overview
     from scene_nodes.pipeline.prepare import ASSUMED_HFOV_DEG, Preparer
 
     # Without distortion the canvas depends on the image's shape alone, so any focal length will do.
@@ -59,6 +60,7 @@ def _build(arguments: argparse.Namespace) -> None:
     with closing(open_runner(settings, arguments.cameras)) as runner:
         try:
             runner.run([prepared])
+            Overview().prepare(runner, prepared)
         except NetworkFailure as failure:
             raise Refusal(str(failure)) from failure
     print("the engines for a {}x{} canvas run, and are cached in {}".format(*prepared.view.canvas_size, cache_folder()))

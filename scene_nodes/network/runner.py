@@ -43,6 +43,12 @@ class NetworkFailure(Exception):
     """The network gave no result for this frame. The next may succeed."""
 
 
+def check_finite(maps: NetworkMaps) -> None:
+    """NaN fails every threshold, so it would read as an empty road."""
+    if not all(each is None or np.isfinite(each).all() for each in vars(maps).values()):
+        raise NetworkFailure("its output is not finite")
+
+
 class Runner(ABC, Generic[Ticket]):
     """Runs a model. Any thread may call it, and several cameras may share it."""
 

@@ -5,7 +5,7 @@ It imports the stages' packages, and nothing of ROS, replay or training. No resu
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.ground.free_space import find_free_space
 from scene_nodes.ground.motion import Travel
 from scene_nodes.network.backends import open_runner
-from scene_nodes.network.runner import NetworkFailure, Runner
+from scene_nodes.network.runner import NetworkFailure, NetworkInput, Runner
 from scene_nodes.obstacles.detections import Detections
 from scene_nodes.obstacles.merging import merge_people
 from scene_nodes.obstacles.ranging import Footing, cut_aside, ground_cues, range_obstacles, sized_by_the_ground
@@ -28,6 +28,7 @@ from scene_nodes.people.evidence import Evidence
 from scene_nodes.pipeline.ground_fit import Ground, GroundFitter
 from scene_nodes.pipeline.lookout import COVERED_BY_A_THING, Lookout
 from scene_nodes.pipeline.naming import Naming
+from scene_nodes.pipeline.overview import Overview
 from scene_nodes.pipeline.own_motion import OwnMotion
 from scene_nodes.pipeline.people_search import PeopleSearch
 from scene_nodes.pipeline.prepare import PreparedFrame, Preparer
@@ -41,6 +42,11 @@ from scene_nodes.tracking.tracker import Tracker
 
 # A tracked obstacle needs only this share of min_score, so that one weak frame does not drop it.
 TRACKED_SCORE_SHARE = 0.75
+
+
+class Submitted(NamedTuple):
+    source: NetworkInput
+    ticket: Any
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,7 @@ class Pipeline:
         self._white_balance = WhiteBalance.of(settings, stills=stills)
         self._ground, self._tracker = GroundFitter(stills=stills), Tracker()
         self._lookout = Lookout(stills=not self._is_tracking)
+        self._overview = Overview()
         self._last: Scene | None = None
         self._own_motion = OwnMotion(stills=not self._is_tracking)
         self._people = PeopleSearch(settings.cascade, in_input=people_only)
@@ -111,7 +118,7 @@ class Pipeline:
         shared = Stopwatch()
         prepared = {pipeline: pipeline._prepare(frame) for pipeline, frame in work}
         with shared.timing("network"):
-            tickets = Pipeline._submit(prepared)
+            submitted = Pipeline._submit(prepared)
         watches = {pipeline: shared.copy() for pipeline in prepared}
         inspected = {pipeline: pipeline._inspect(each, watches[pipeline]) for pipeline, each in prepared.items()}
         for pipeline, frame in work:
@@ -119,7 +126,7 @@ class Pipeline:
             if isinstance(picture, Unreadable):
                 yield pipeline._unread(frame, picture, watch)
             else:
-                reading = pipeline._collect(picture, tickets.get(pipeline), watch)
+                reading = pipeline._collect(picture, submitted.get(pipeline), watch)
                 yield pipeline._interpret(picture, reading, watch)
 
     def _prepare(self, frame: Frame) -> PreparedFrame | Unreadable:
@@ -135,14 +142,15 @@ class Pipeline:
             return Unreadable(str(refusal))
 
     @staticmethod
-    def _submit(prepared: dict["Pipeline", PreparedFrame | Unreadable]) -> dict["Pipeline", Any]:
-        """The runner's ticket for each camera whose frame goes to the network."""
+    def _submit(prepared: dict["Pipeline", PreparedFrame | Unreadable]) -> dict["Pipeline", Submitted]:
+        """For each camera whose frame goes to the network."""
         batch = {
             pipeline: pipeline._white_balance(each) if pipeline._white_balance else each
             for pipeline, each in prepared.items()
             if isinstance(each, PreparedFrame) and pipeline._needs_network
         }
-        return dict(zip(batch, next(iter(batch)).runner.submit(list(batch.values())), strict=True)) if batch else {}
+        tickets = next(iter(batch)).runner.submit(list(batch.values())) if batch else []
+        return dict(zip(batch, map(Submitted, batch.values(), tickets), strict=True))
 
     def _inspect(self, prepared: PreparedFrame | Unreadable, watch: Stopwatch) -> Inspected | Unreadable:
         """All that needs no network. A GPU works on the frame meanwhile, and a CPU has not yet begun."""
@@ -159,15 +167,18 @@ class Pipeline:
         with watch.timing("pedestrians"):
             return Inspected(prepared, self._people.gather_evidence(prepared), pitch)
 
-    def _collect(self, picture: Inspected, ticket: Any, watch: Stopwatch) -> Reading:
-        if ticket is None:
+    def _collect(self, picture: Inspected, submitted: Submitted | None, watch: Stopwatch) -> Reading:
+        if submitted is None:
             return Reading.without_network(picture.prepared)
         least_score = self.settings.min_score * (TRACKED_SCORE_SHARE if self._is_tracking else 1)
         try:
             with watch.timing("network"):
-                maps = self.runner.collect(ticket)
+                maps = self.runner.collect(submitted.ticket)
             with watch.timing("obstacles"):
                 reading = read_maps(picture.prepared, maps, least_score, picture.pitch)
+            with watch.timing("network"):
+                coarse = self._overview(self.runner, submitted.source, reading.objects, maps.classes, least_score)
+            reading = reading.with_overview(coarse)
         except NetworkFailure as error:
             return Reading.without_network(picture.prepared, f"the network failed, so only people are seen: {error}")
         return reading.with_people_erased() if self._erase_people else reading

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from scene_nodes.classes import UNLABELLED
 from scene_nodes.network.contract import NetworkMaps
-from scene_nodes.network.runner import NetworkFailure
+from scene_nodes.network.runner import check_finite
 from scene_nodes.obstacles.decoding import decode_objects
 from scene_nodes.obstacles.detections import Detections
 from scene_nodes.obstacles.merging import merge_riders, relabel_riders
 from scene_nodes.obstacles.own_body import beyond_the_body
+from scene_nodes.obstacles.wholes import with_wholes
 from scene_nodes.people.layout import erase_people
 from scene_nodes.pipeline.prepare import PreparedFrame, UnseenCells
 from scene_nodes.pipeline.sight import Sight, horizon_row, in_class_cells, judge_sight
@@ -30,6 +29,12 @@ class Reading:
     def without_network(cls, prepared: PreparedFrame, failure: str = "") -> "Reading":
         return cls(None, Detections.empty(), prepared.unseen, failure)
 
+    def with_overview(self, coarse: Detections) -> "Reading":
+        if self.maps is None or not len(coarse):
+            return self
+        wholes = merge_riders(beyond_the_body(coarse, self.maps.classes))
+        return replace(self, objects=with_wholes(self.objects, wholes, self.maps.classes))
+
     def with_people_erased(self) -> "Reading":
         """The reading of a network that has missed everybody, for testing and training the gate."""
         if self.maps is None:
@@ -41,9 +46,7 @@ class Reading:
 
 def read_maps(prepared: PreparedFrame, maps: NetworkMaps, least_score: float, pitch: float = 0.0) -> Reading:
     """It takes over `maps`, and leaves no class in them where nothing is seen. `pitch` is the camera's, roughly."""
-    # NaN fails every threshold, so it would read as an empty road.
-    if not all(each is None or np.isfinite(each).all() for each in vars(maps).values()):
-        raise NetworkFailure("its output is not finite")
+    check_finite(maps)
     unseen, view = prepared.unseen, prepared.view
     sight = judge_sight(maps, prepared, horizon_row(view, pitch))
     if sight.body is not None:
