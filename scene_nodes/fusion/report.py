@@ -55,8 +55,8 @@ class Report:
         ends = np.maximum(space.obstacle_ranges, edges)
         sigmas = LEAST_SIGMA_M + ends * (END_SIGMA_SHARE + TILT_SIGMA * ends / mounting.height)
         tracked = np.zeros(len(ends), bool)
-        if self.placed:
-            centres, sizes, yaws = footprints_of(self.placed)
+        if shaped := [each for each in self.placed if each.class_name != "unknown"]:
+            centres, sizes, yaws = footprints_of(shaped)
             centres, sizes = centres - (mounting.x, mounting.y), sizes + FOOTPRINT_SLACK_M
             hits = ray_distances(bearings + mounting.yaw, centres, sizes, yaws)
             farthest = np.maximum(hits + 2 * FOOTPRINT_SLACK_M, edges) * SAME_RANGE_SHARE

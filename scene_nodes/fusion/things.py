@@ -60,6 +60,8 @@ class Things:
         sector: Sector,
         vehicle: Place,
         reckoning: Reckoning,
+        *,
+        has_ground: bool,
     ) -> None:
         """`seen` is one camera's obstacles in the vehicle's frame, with their ids. `present` is all cameras' ids."""
         grid, eye = self._grid, vehicle.then(sector.eye)
@@ -75,6 +77,11 @@ class Things:
             before = self._known.get(owner)
             thing = _sighted(obstacle, before, sector, vehicle, reckoning)
             corners, velocity = thing.corners, thing.velocity
+            # Free space gives the outline of what has no usual shape, so it needs marks only to carry along.
+            if obstacle.class_name == "unknown" and has_ground and not velocity:
+                self._known[owner] = thing
+                moved += [owner] if before and before.velocity else []
+                continue
             is_newly_sure = (before.evidence if before else 0.0) < SURE <= thing.evidence
             if is_newly_sure and (lost := self._former_self(thing, present)) is not None:
                 before = self._known.pop(lost)
@@ -95,8 +102,9 @@ class Things:
             sigma = max(obstacle.range_sigma, 0.0)
             height = SOLID_SHARE * max(obstacle.size[2], 0.0) * (obstacle.class_name in ANY_VEHICLE)
             rows.append((corners[0], velocity, evidence, sigma, height, grid.clock, owner, camera))
-        if rows:
+        if moved:
             grid.marks["evidence"][np.isin(owners, moved)] = 0
+        if rows:
             added = outlined(np.array(outlines), np.array(rows, MARK), eye.at)
             grid.marks = np.concatenate([grid.marks, added])
 

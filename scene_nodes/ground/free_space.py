@@ -23,6 +23,7 @@ LEAST_SHARE, NEARBY_M = 0.55, 12.0
 KERB_M, KERB_MOST_SHARE = 0.15, 0.25  # A kerb is capped at a share of the camera's height, for low robots.
 SIDE_CLEARANCE_M = 0.3  # Things are wider above the ground than where they meet it.
 EXPLAINED_SHARE, UNCHECKED_SHARE = 1.3, 0.7
+OUTLINED_SHARE, OUTLINE_RANGE_SHARE = 0.7, 1.5  # of a thing's bearings; of its range
 MOST_WIDENING = 3  # The clearance blocks at most this many bearings on each side.
 ROAD, LOST = CLASS_ID["road"], UNLABELLED - 1
 _CELLS_FROM_PIXELS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, CLASS_STRIDE]]) / CLASS_STRIDE
@@ -61,11 +62,10 @@ def find_free_space(
     ranges = heights / (slopes + rise + RISE_ASIDE * np.abs(np.sin(bearings)))
     ranges = np.maximum(ranges, np.minimum(LEAST_SHARE * mounting.height / slopes, NEARBY_M))
 
+    obstacles = [each for each in obstacles if not _is_outlined(each, bearings, ends, mounting)]
     if obstacles:
         # The ground shows beneath a lorry and between a person's legs, and is not free there.
-        centres = np.array([each.position for each in obstacles]) @ level_from_optical[:2].T
-        sizes, yaws = np.array([each.size for each in obstacles]), np.array([each.yaw for each in obstacles])
-        hits = ray_distances(bearings, centres, sizes, yaws)
+        hits = _hits(obstacles, bearings, mounting)
         # Where a ranged obstacle ends the bearing, it tells how high the ground is, and no margin is needed.
         level = heights / (slopes + rise / 2)
         ranges = np.where(hits < EXPLAINED_SHARE * level, np.maximum(ranges, level), ranges)
@@ -81,6 +81,21 @@ def find_free_space(
     ahead = nears[np.abs(bearings) < 0.1]
     near = float(np.nanmax(ahead)) if np.isfinite(ahead).any() else math.nan
     return FreeSpace(float(bearings[0]) if len(bearings) else 0.0, BEARING_STEP, ranges, blocked, near, ends)
+
+
+def _hits(obstacles: list[Obstacle], bearings: np.ndarray, mounting: Mounting) -> np.ndarray:
+    centres = np.array([each.position for each in obstacles]) @ mounting.level_from_optical[:2].T
+    sizes, yaws = np.array([each.size for each in obstacles]), np.array([each.yaw for each in obstacles])
+    return ray_distances(bearings, centres, sizes, yaws)
+
+
+def _is_outlined(obstacle: Obstacle, bearings: np.ndarray, ends: np.ndarray, mounting: Mounting) -> bool:
+    """An unknown thing may have any shape. If the ground ends at it, that outline is truer than a rectangle."""
+    if obstacle.class_name != "unknown":
+        return False
+    hits = _hits([obstacle], bearings, mounting)
+    behind = np.isfinite(hits)
+    return bool(np.count_nonzero(ends[behind] < OUTLINE_RANGE_SHARE * hits[behind]) > OUTLINED_SHARE * behind.sum())
 
 
 @compiled

@@ -58,7 +58,7 @@ def _shapes(means: np.ndarray, class_names: np.ndarray) -> tuple[np.ndarray, np.
     is_lying = (class_names == "person") & (widths > LYING_ASPECT * heights)
     if (by_box := is_lying | np.array([name in OTHER_THINGS for name in class_names.tolist()], bool)).any():
         depths = np.minimum(widths, np.maximum(heights, LEAST_UNSEEN_DEPTH_M))
-        sizes[by_box], alphas[by_box] = np.column_stack([widths, depths, heights])[by_box], 0
+        sizes[by_box], alphas[by_box] = np.column_stack([widths, depths, heights])[by_box], np.nan
     return sizes, alphas
 
 

@@ -15,7 +15,7 @@ class Detections(Columns):
     log_real_size: np.ndarray
     log_sigma: np.ndarray
     sizes: np.ndarray  # Each row is a length, a width and a height.
-    alphas: np.ndarray  # These are observation angles, modulo pi.
+    alphas: np.ndarray  # These are observation angles, modulo pi. With NaN, a thing lies square across the view.
     by_network: np.ndarray
     by_hog: np.ndarray  # What neither detector saw was found by its parallax.
 

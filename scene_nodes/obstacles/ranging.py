@@ -57,7 +57,7 @@ def range_obstacles(found: Detections, view: View, mounting: Mounting, height_gi
         return []
     depths, log_sigmas = _depths(found, view, mounting, height_given), found.log_sigma
     sight = view.intrinsics.rays(found.boxes.reshape(-1, 2, 2).mean(1) - 0.5) @ mounting.level_from_optical.T
-    yaws = (np.arctan2(sight[:, 1], sight[:, 0]) - found.alphas) % math.pi - math.pi / 2
+    yaws = np.nan_to_num(np.arctan2(sight[:, 1], sight[:, 0]) - found.alphas) % math.pi - math.pi / 2
     centres = _centres(found, view, mounting, depths, yaws)
     ranges = nearest_distances(centres[:, :2], found.sizes, yaws)
     sigmas = log_sigmas * np.maximum(ranges, depths)

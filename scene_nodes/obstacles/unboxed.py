@@ -60,7 +60,7 @@ def _on_the_ground(boxes: np.ndarray, names: np.ndarray, view: View, mounting: M
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T * real_sizes
     sizes = np.column_stack([widths, np.minimum(widths, 0.5), heights])
     scores, sigmas, seen = np.full(count, SCORE), np.full(count, LOG_SIGMA), np.ones(count, bool)
-    return Detections(boxes, scores, names, np.log(real_sizes), sigmas, sizes, np.zeros(count), seen, ~seen)
+    return Detections(boxes, scores, names, np.log(real_sizes), sigmas, sizes, np.full(count, np.nan), seen, ~seen)
 
 
 def _real_sizes(boxes: np.ndarray, view: View, mounting: Mounting) -> np.ndarray:
