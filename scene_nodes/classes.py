@@ -38,6 +38,7 @@ OBJECT_KINDS = OBJECT_CLASSES + OTHER_THINGS
 SIGNAL_CLASSES = ("traffic light", "traffic sign")
 GROUND_CLASSES = ("road", "sidewalk", "terrain")
 FIRST_OBJECT_ID = CLASS_ID["person"]
+SHAPELESS = "unknown"  # Where the ground ends at it, that outline is truer than its rectangle.
 UNSURE_VEHICLE = "vehicle"
 ANY_VEHICLE = (*VEHICLES, UNSURE_VEHICLE)
 PERSON_HEIGHT_M = 1.72

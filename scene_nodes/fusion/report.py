@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from scene_nodes.classes import SHAPELESS
 from scene_nodes.frame import Motion
 from scene_nodes.fusion.marks import Sight
-from scene_nodes.geometry.footprints import ray_distances
+from scene_nodes.geometry.footprints import is_outlined, ray_distances
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.geometry.place import Place
 from scene_nodes.obstacles.placing import Fan, fan_of, footprints_of, on_vehicle
@@ -47,6 +48,12 @@ class Report:
     def fan(self) -> Fan | None:
         return fan_of(self.ground, self.mounting) if self.ground and self.mounting else None
 
+    def outlines(self, placed: Obstacle) -> bool:
+        """Whether it has no usual shape, and the free space marks it already."""
+        if placed.class_name != SHAPELESS or not (self.mounting and (space := self.ground)):
+            return False
+        return is_outlined(_hits([placed], space.bearings, self.mounting), space.obstacle_ranges)
+
     def sight(self, vehicle: Place) -> Sight | None:
         if not (self.mounting and (space := self.ground)):
             return None
@@ -55,10 +62,8 @@ class Report:
         ends = np.maximum(space.obstacle_ranges, edges)
         sigmas = LEAST_SIGMA_M + ends * (END_SIGMA_SHARE + TILT_SIGMA * ends / mounting.height)
         tracked = np.zeros(len(ends), bool)
-        if shaped := [each for each in self.placed if each.class_name != "unknown"]:
-            centres, sizes, yaws = footprints_of(shaped)
-            centres, sizes = centres - (mounting.x, mounting.y), sizes + FOOTPRINT_SLACK_M
-            hits = ray_distances(bearings + mounting.yaw, centres, sizes, yaws)
+        if shaped := [each for each in self.placed if not self.outlines(each)]:
+            hits = _hits(shaped, bearings, mounting, FOOTPRINT_SLACK_M)
             farthest = np.maximum(hits + 2 * FOOTPRINT_SLACK_M, edges) * SAME_RANGE_SHARE
             tracked = (hits < SAME_RANGE_SHARE * ends) & (ends < farthest)
         eye = vehicle.then(Place.of(mounting.x, mounting.y, mounting.yaw))
@@ -91,3 +96,8 @@ class Sector:
 
     def holds(self, point: complex) -> bool:
         return self.holds_bearing(cmath.phase(self.eye.inner(point)))
+
+
+def _hits(placed: list[Obstacle], bearings: np.ndarray, mounting: Mounting, slack: float = 0.0) -> np.ndarray:
+    centres, sizes, yaws = footprints_of(placed)
+    return ray_distances(bearings + mounting.yaw, centres - (mounting.x, mounting.y), sizes + slack, yaws)

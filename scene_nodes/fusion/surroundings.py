@@ -157,9 +157,7 @@ class Fusion:
                 vehicle = self._reckoning.place_at(report.stamp_ns or stamp_ns)
                 seen = [(each.id, each.parts[camera]) for each in obstacles if camera in each.parts]
                 sector = self._sectors.get(camera) or Sector.of(report.mounting, None)
-                self._things.see(
-                    number, seen, present, sector, vehicle, self._reckoning, has_ground=bool(report.ground)
-                )
+                self._things.see(number, seen, present, sector, vehicle, self._reckoning, report.outlines)
                 if sight := report.sight(vehicle):
                     self.grid.see(number, sight)
         self.grid.settle()

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,8 +61,7 @@ class Things:
         sector: Sector,
         vehicle: Place,
         reckoning: Reckoning,
-        *,
-        has_ground: bool,
+        is_outlined: Callable[[Obstacle], bool],
     ) -> None:
         """`seen` is one camera's obstacles in the vehicle's frame, with their ids. `present` is all cameras' ids."""
         grid, eye = self._grid, vehicle.then(sector.eye)
@@ -77,10 +77,10 @@ class Things:
             before = self._known.get(owner)
             thing = _sighted(obstacle, before, sector, vehicle, reckoning)
             corners, velocity = thing.corners, thing.velocity
-            # Free space gives the outline of what has no usual shape, so it needs marks only to carry along.
-            if obstacle.class_name == "unknown" and has_ground and not velocity:
+            # What the free space outlines needs marks of its own only to carry them along.
+            if not velocity and is_outlined(obstacle):
                 self._known[owner] = thing
-                moved += [owner] if before and before.velocity else []
+                moved += [owner] if before else []
                 continue
             is_newly_sure = (before.evidence if before else 0.0) < SURE <= thing.evidence
             if is_newly_sure and (lost := self._former_self(thing, present)) is not None:

@@ -11,6 +11,8 @@ Distance = TypeVar("Distance", float, np.ndarray)
 
 _CORNERS = np.array([[0.5, 0.5], [0.5, -0.5], [-0.5, -0.5], [-0.5, 0.5]])
 
+OUTLINED_SHARE, OUTLINE_RANGE_SHARE = 0.7, 1.5
+
 
 def turned(points: np.ndarray, angles: np.ndarray | float) -> np.ndarray:
     """Points (..., 2) rotated to the left."""
@@ -35,6 +37,12 @@ def ray_distances(bearings: np.ndarray, centres: np.ndarray, sizes: np.ndarray, 
     """From the origin along each bearing to the first rectangle, or infinity."""
     rectangles = np.column_stack([centres, sizes[:, :2], yaws]).astype(float)
     return _ray_distances(np.cos(bearings), np.sin(bearings), rectangles)
+
+
+def is_outlined(hits: np.ndarray, ends: np.ndarray) -> bool:
+    """Whether the ground `ends` at or before a footprint, on most of the bearings that hit it."""
+    crossing = np.isfinite(hits)
+    return bool((ends[crossing] < OUTLINE_RANGE_SHARE * hits[crossing]).sum() > OUTLINED_SHARE * crossing.sum())
 
 
 def warm_up_footprints() -> None:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from scene_nodes.camera.view import View
-from scene_nodes.classes import CLASS_ID, FIRST_OBJECT_ID, UNLABELLED
-from scene_nodes.geometry.footprints import ray_distances
+from scene_nodes.classes import CLASS_ID, FIRST_OBJECT_ID, SHAPELESS, UNLABELLED
+from scene_nodes.geometry.footprints import is_outlined, ray_distances
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.network.contract import CLASS_STRIDE
 from scene_nodes.scene import FreeSpace, Obstacle
@@ -23,7 +23,6 @@ LEAST_SHARE, NEARBY_M = 0.55, 12.0
 KERB_M, KERB_MOST_SHARE = 0.15, 0.25  # A kerb is capped at a share of the camera's height, for low robots.
 SIDE_CLEARANCE_M = 0.3  # Things are wider above the ground than where they meet it.
 EXPLAINED_SHARE, UNCHECKED_SHARE = 1.3, 0.7
-OUTLINED_SHARE, OUTLINE_RANGE_SHARE = 0.7, 1.5  # of a thing's bearings; of its range
 MOST_WIDENING = 3  # The clearance blocks at most this many bearings on each side.
 ROAD, LOST = CLASS_ID["road"], UNLABELLED - 1
 _CELLS_FROM_PIXELS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, CLASS_STRIDE]]) / CLASS_STRIDE
@@ -62,7 +61,11 @@ def find_free_space(
     ranges = heights / (slopes + rise + RISE_ASIDE * np.abs(np.sin(bearings)))
     ranges = np.maximum(ranges, np.minimum(LEAST_SHARE * mounting.height / slopes, NEARBY_M))
 
-    obstacles = [each for each in obstacles if not _is_outlined(each, bearings, ends, mounting)]
+    obstacles = [
+        each
+        for each in obstacles
+        if not (each.class_name == SHAPELESS and is_outlined(_hits([each], bearings, mounting), ends))
+    ]
     if obstacles:
         # The ground shows beneath a lorry and between a person's legs, and is not free there.
         hits = _hits(obstacles, bearings, mounting)
@@ -87,15 +90,6 @@ def _hits(obstacles: list[Obstacle], bearings: np.ndarray, mounting: Mounting) -
     centres = np.array([each.position for each in obstacles]) @ mounting.level_from_optical[:2].T
     sizes, yaws = np.array([each.size for each in obstacles]), np.array([each.yaw for each in obstacles])
     return ray_distances(bearings, centres, sizes, yaws)
-
-
-def _is_outlined(obstacle: Obstacle, bearings: np.ndarray, ends: np.ndarray, mounting: Mounting) -> bool:
-    """An unknown thing may have any shape. If the ground ends at it, that outline is truer than a rectangle."""
-    if obstacle.class_name != "unknown":
-        return False
-    hits = _hits([obstacle], bearings, mounting)
-    behind = np.isfinite(hits)
-    return bool(np.count_nonzero(ends[behind] < OUTLINE_RANGE_SHARE * hits[behind]) > OUTLINED_SHARE * behind.sum())
 
 
 @compiled

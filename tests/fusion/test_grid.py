@@ -106,6 +106,17 @@ def test_margins_are_not_obstacles_and_a_gap_stays_open():
     assert 0.44 < np.abs(points[:, 1]).min() < 0.47
 
 
+@pytest.mark.parametrize("ends_the_ground", [True, False])
+def test_an_unknown_thing_is_marked_by_its_outline_and_by_its_rectangle_only_where_it_has_none(ends_the_ground):
+    def loosely_boxed(report):
+        box = replace(report.obstacles[0], class_name="unknown", size=(1.0, 1.3, 1.0))
+        clear = replace(report.free_space, obstacle_ranges=np.full(len(BEARINGS), np.nan))
+        return replace(report, obstacles=[box], free_space=report.free_space if ends_the_ground else clear)
+
+    rover = Rover().step(Thing(4, 1.0, 1), count=4, spoil=loosely_boxed)
+    assert rover.gap_to(3.5) < 0.05 and (rover.gap_to(3.5 + 0.65j) > 0.12) == ends_the_ground
+
+
 def test_what_one_camera_sees_is_not_erased_by_another_that_misses_it():
     rover = Rover(cameras={"a": Mounting(1.5, y=0.1), "b": Mounting(1.5, y=-0.1)})
     blank = Rover().step()._report([], rover.cameras["b"], None)

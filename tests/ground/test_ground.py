@@ -122,6 +122,24 @@ def test_what_was_not_seen_is_unknown_and_the_limit_of_sight_is_no_obstacle():
     assert along(space, -15)[0] > 20 and not along(space, -15)[1]
 
 
+@pytest.mark.parametrize(("shown", "reach"), [("unknown", 8), ("road", 7)])
+def test_an_unknown_things_rectangle_counts_only_where_the_ground_does_not_end_at_it(shown, reach):
+    def class_at(ahead, left):
+        return np.where((ahead > 8) & (np.abs(left) < 1), CLASS_ID[shown], CLASS_ID["road"])
+
+    things = [obstacle_at(7, class_name="unknown")]
+    space = find_free_space(ground_classes(MOUNTINGS[0], class_at), VIEW, MOUNTINGS[0], ["road"], things)
+    assert np.nanmin(space.obstacle_ranges) == pytest.approx(reach, abs=0.3)
+
+
+def test_a_wall_at_the_side_of_the_view_lies_square_across_it():
+    box, sizes = np.array([[50.0, 200, 400, 330]]), np.array([[350 * 8 / VIEW.intrinsics.fy, 0.5, 1]])
+    wall = {"class_names": np.array(["unknown"]), "boxes": box, "sizes": sizes, "alphas": np.array([np.nan])}
+    found = replace(truth(MOUNTINGS[0])[0][[0]], log_real_size=np.log([8 / VIEW.intrinsics.fy]), **wall)
+    (obstacle,) = range_obstacles(found, VIEW, MOUNTINGS[0], True)
+    assert abs(obstacle.yaw) == pytest.approx(math.pi / 2) and obstacle.position[2] == pytest.approx(8.25, abs=0.1)
+
+
 def test_the_road_beneath_a_lorry_is_not_free():
     classes = ground_classes(MOUNTINGS[0], lambda *_: CLASS_ID["road"])
     space = find_free_space(classes, VIEW, MOUNTINGS[0], ["road"], [obstacle_at(12)])

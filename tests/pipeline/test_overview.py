@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from scene_nodes import Frame, Pipeline, Settings, Status
+from scene_nodes import Frame, Pipeline, Settings
 from scene_nodes.demo.renderer import render
 from scene_nodes.demo.street import Actor, build_street
 from scene_nodes.geometry.boxes import boxes_of, iou, share_inside
 from scene_nodes.geometry.intrinsics import Intrinsics
 from scene_nodes.geometry.mounting import Mounting
+from scene_nodes.scene import Status
 from tests.builders import Altered
 
 LENS = Intrinsics.from_hfov(640, 400, 80)
