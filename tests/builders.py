@@ -1,6 +1,7 @@
 """Builders that several test files share."""
 
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from scene_nodes.messages import basics, camera
 from scene_nodes.messages.recorded import message_from
 from scene_nodes.network.contract import PADDING_GREY, SIDE_MULTIPLE
 from scene_nodes.network.runner import NetworkInput, Runner
+from scene_nodes.pipeline.overview import OVERVIEW_PIXELS
 from scene_nodes.scene import Obstacle
 
 ROOT = Path(__file__).parents[1]
@@ -85,6 +87,11 @@ def obstacle_at(ahead, left=0.0, *, class_name="car", score=0.9, size=(4.0, 1.8,
 
 def shot_of(frame, pixel_budget=150_000, camera=0):
     return NetworkInput(frame, View(frame.intrinsics, pixel_budget, SIDE_MULTIPLE, PADDING_GREY), camera)
+
+
+def is_coarse(source):
+    """Whether the network's input is that of the second look, at large things."""
+    return math.prod(source.view.canvas_size) <= OVERVIEW_PIXELS
 
 
 def through_lens(frame, lens):

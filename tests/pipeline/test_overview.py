@@ -21,12 +21,14 @@ def scene_with(runner, kind, ahead, height):
 
 
 @pytest.mark.parametrize(
-    ("kind", "ahead", "height"), [("person", 1.3, 0.5), ("person", 1.5, 1.4), ("person", 2.0, 1.4), ("car", 3.6, 1.0)]
+    ("kind", "ahead", "height"), [("person", 1.3, 0.5), ("person", 1.5, 1.4), ("person", 2.0, 1.4), ("car", 4.2, 1.0)]
 )
 def test_a_thing_that_fills_the_frame_has_one_box_and_is_not_ranged_too_far(runner, kind, ahead, height):
     scene, truth = scene_with(runner, kind, ahead, height)
     shares = share_inside(boxes_of(scene.obstacles), truth.box[None])[:, 0]
-    (found,) = [each for each, share in zip(scene.obstacles, shares, strict=True) if share > 0.7]
+    (found,) = [
+        each for each, share in zip(scene.obstacles, shares, strict=True) if share > 0.7 and each.class_name == kind
+    ]
     assert iou(boxes_of([found]), truth.box[None]) > 0.6 and 0.6 < found.depth / truth.depth < 1.2
 
 

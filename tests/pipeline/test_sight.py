@@ -14,6 +14,7 @@ from scene_nodes.network.contract import OWN_VEHICLE, SPOILT, WORLD, NetworkMaps
 from scene_nodes.network.runner import Runner
 from scene_nodes.pipeline import Pipeline
 from scene_nodes.settings import Settings
+from tests.builders import is_coarse
 
 SETTINGS = Settings(pixel_budget=1152 * 512, people_budget_ms=0.01, min_score=0.4)  # The view is the input.
 WHOLE = (0, 0, 1152, 480)
@@ -28,7 +29,11 @@ class Told(Runner):
     def submit(self, inputs):
         return list(inputs)
 
-    def collect(self, _):
+    def collect(self, ticket):
+        if is_coarse(ticket):
+            rows, columns = (side // 8 for side in ticket.view.canvas_size[::-1])
+            nothing = np.zeros((contract.OBJECT_CHANNELS, rows, columns), np.float32)
+            return NetworkMaps(np.zeros((2 * rows, 2 * columns), np.uint8), 1 + nothing[:2], nothing)
         maps, self._maps = self._maps, self._empty_road()
         return maps
 

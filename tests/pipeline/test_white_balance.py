@@ -16,7 +16,7 @@ from scene_nodes.pipeline.prepare import Preparer
 from scene_nodes.pipeline.white_balance import WhiteBalance
 from scene_nodes.ros.settings import for_camera
 from scene_nodes.settings import Settings
-from tests.builders import DATA, car_ahead, needs_data
+from tests.builders import DATA, car_ahead, is_coarse, needs_data
 from tests.camera.raw_images import frame_of, raw_message
 
 SODIUM = np.array([0.4, 0.7, 1.0])
@@ -30,7 +30,7 @@ class Watched(Runner):
         self._runner, self.shown = runner, []
 
     def submit(self, inputs):
-        self.shown += inputs
+        self.shown += [each for each in inputs if not is_coarse(each)]
         return self._runner.submit(inputs)
 
     def collect(self, ticket):

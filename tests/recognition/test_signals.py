@@ -84,7 +84,7 @@ def test_weak_proposals_are_fitted_named_or_rejected_and_reach_every_output(runn
     image = frames[0].image.copy()
     image[20:200, 100:700] = SKY
     boxes = np.array([paint_light(image, 200, 70, "green"), paint_no_entry(image, 400, 100)], float)
-    frame, settings = replace(frames[0], image=image), Settings(pixel_budget=250_000)
+    frame, settings = replace(frames[0], image=image), Settings(pixel_budget=190_000)
     scale = shot_of(frame, settings.pixel_budget).view.scale
 
     def proposing(maps):
