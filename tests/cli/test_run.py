@@ -170,7 +170,10 @@ def test_a_disk_that_fills_leaves_a_video_that_opens(frames, tmp_path, monkeypat
 
 
 def test_records_cut_off_by_the_file_system_end_on_a_whole_line(drive, tmp_path):
-    limited = ["bash", "-c", 'ulimit -f 12; exec "$@"', "bash", *COMMAND]
+    # The limit comes after the compiled loops have been stored and found, or they would all be compiled again.
+    assert cli("run", drive, "--end", 0.1, "--jsonl", tmp_path / "first.jsonl") == 0
+    script = "import resource, runpy, scene_nodes.pipeline; resource.setrlimit(resource.RLIMIT_FSIZE, (12288,) * 2)"
+    limited = [sys.executable, "-c", f"{script}; runpy.run_module('scene_nodes', run_name='__main__')"]
     process = subprocess.run([*limited, "run", drive, "--jsonl", tmp_path / "out.jsonl"], capture_output=True)
     assert process.returncode == 2
     assert 0 < len(read_records(tmp_path / "out.jsonl")) < 6
