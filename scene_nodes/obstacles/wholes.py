@@ -30,7 +30,7 @@ def with_wholes(found: Detections, coarse: Detections, classes: np.ndarray) -> D
     wholes.scores = np.maximum(wholes.scores, (is_part * found.scores[:, None]).max(0, initial=0))
     nearest = np.where(is_part, found.log_real_size[:, None], np.inf).min(0, initial=np.inf)
     wholes.log_real_size = np.minimum(wholes.log_real_size, nearest)
-    return found[~is_part.any(1)] + wholes[kept]
+    return found[np.flatnonzero(~is_part.any(1))] + wholes[kept]
 
 
 def _are_parts(found: Detections, wholes: Detections) -> np.ndarray:
