@@ -8,6 +8,7 @@ import numpy as np
 
 from scene_nodes.camera.sharpness import edgeless
 from scene_nodes.camera.view import View
+from scene_nodes.classes import CLASS_ID
 from scene_nodes.ground.flow import FLOW_STRIDE
 from scene_nodes.network.contract import CLASS_STRIDE, OBJECT_STRIDE, OWN_VEHICLE, SPOILT, WORLD, NetworkMaps
 from scene_nodes.obstacles.ranging import IS_GROUND
@@ -20,6 +21,7 @@ VOUCHING_CHANCE, JOINING_CHANCE = 0.9, 0.1
 SURELY_SPOILT, CORE_SHARE, LARGE_SHARE = 0.25, 0.7, 0.12  # a chance of the world; of a near person; of the view
 WALL_ROWS = 4  # of cells, below the horizon
 BONNET_TOP, BONNET_WIDTH = 0.65, 0.4  # of the view's height and width
+SUSPECT_CHANCE = 0.01
 LOWEST_HORIZON = 0.65  # of the view's height. A spoilt picture misleads the estimate of the pitch.
 
 
@@ -55,6 +57,8 @@ def judge_sight(maps: NetworkMaps, prepared: PreparedFrame, horizon: float) -> S
         if (doubted := (seen[WORLD] < 0.5) & ~unseen).any():
             body = _own_body(seen, unseen, view, body_row)
             unread = (unread | _surely_spoilt(doubted & ~body, seen[WORLD], focal)) & ~body
+        body |= _paved_bonnet(seen[OWN_VEHICLE], maps.classes, body | unseen, view)
+        unread &= ~body
     if not unread.any():
         return Sight(body if body.any() else None)
     is_blind = np.count_nonzero(unread) >= BLIND_SHARE * np.count_nonzero(~unseen & ~body)
@@ -87,6 +91,24 @@ def _own_body(seen: np.ndarray, unseen: np.ndarray, view: View, first_row: int) 
     if body[low:].any(0).sum() > BONNET_WIDTH * view.size[0] / OBJECT_STRIDE:
         body[low:] = np.logical_or.accumulate(body[low:]) & ~unseen[low:]
     return body
+
+
+def _paved_bonnet(chances: np.ndarray, classes: np.ndarray, hidden: np.ndarray, view: View) -> np.ndarray:
+    """A bonnet that the network only suspects reads as pavement before the road, and would end free space.
+
+    It may cover nothing but ground, so it hides no obstacle.
+    """
+    low, step = round(BONNET_TOP * view.size[1] / OBJECT_STRIDE), OBJECT_STRIDE // CLASS_STRIDE
+    bonnet, chances, hidden = np.zeros_like(hidden), chances[low:], hidden[low:]
+    if not (suspected := np.where(hidden, 0, chances).max(0, initial=0) > SUSPECT_CHANCE).any():
+        return bonnet
+    cells = classes[step * low :, ::step].reshape(len(hidden), step, -1)
+    is_paved = (cells == CLASS_ID["sidewalk"]).any(1)
+    may_be_body = hidden | (IS_GROUND[cells].all(1) & (is_paved | (chances > JOINING_CHANCE)))
+    from_below = np.logical_and.accumulate(may_be_body[::-1])[::-1]
+    beyond = cells[(len(cells) - 1 - from_below.sum(0)).clip(0), 0, np.arange(cells.shape[2])]
+    bonnet[low:] = from_below & ~hidden & (suspected & (from_below & is_paved).any(0) & (beyond == CLASS_ID["road"]))
+    return bonnet
 
 
 def _surely_spoilt(doubted: np.ndarray, world: np.ndarray, focal: float) -> np.ndarray:

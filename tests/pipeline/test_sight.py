@@ -141,6 +141,17 @@ def test_a_thing_with_pixels_and_no_box_is_a_ranged_obstacle(told, look, name):
     assert thing.class_name == name and thing.depth == pytest.approx(depth, abs=0.35) and ahead(scene) <= depth
 
 
+@pytest.mark.parametrize(
+    ("taken_for", "chance", "is_bonnet"), [("sidewalk", 0.05, True), ("sidewalk", 0.0, False), ("wall", 0.05, False)]
+)
+def test_a_suspected_bonnet_that_reads_as_pavement_does_not_end_free_space(told, frames, taken_for, chance, is_bonnet):
+    told.state(OWN_VEHICLE, (0, 448, 1152, 480), chance)
+    told.pixels(taken_for, (0, 400, 1152, 480))
+    scene = Pipeline(replace(SETTINGS, drivable="road"), told, stills=True)(frames[0])
+    assert scene.status == "ok" and (ahead(scene) > 15) == is_bonnet
+    assert (scene.free_space.near > INTRINSICS.fy * MOUNTING.height / (410 - 240)) == is_bonnet
+
+
 def test_a_torso_with_no_box_is_near(told, look):
     told.pixels("person", (250, 0, 900, 480))
     (torso,) = (scene := look()).obstacles
