@@ -19,11 +19,11 @@ KNOWN_SHARE = 0.3
 SCORE, LOG_SIGMA = 0.45, 0.3
 BOX_MARGIN, LYING_ASPECT, LEAST_GROUND_AROUND = 0.15, 1.5, 0.6
 LOWEST_FOOT = 0.88  # of the view. Lower down, a blot is more often on a dashboard, and it still ends free space.
-_IS_THING = ((np.arange(256) >= FIRST_OBJECT_ID) & (np.arange(256) != UNLABELLED)).astype(np.uint8)
+IS_THING = ((np.arange(256) >= FIRST_OBJECT_ID) & (np.arange(256) != UNLABELLED)).astype(np.uint8)
 
 
 def unboxed_things(classes: np.ndarray, boxes: np.ndarray, view: View, mounting: Mounting) -> Detections:
-    things = cv2.LUT(classes, _IS_THING)
+    things = cv2.LUT(classes, IS_THING)
     margins = BOX_MARGIN * np.tile(boxes[:, 2:] - boxes[:, :2], 2) * (-1, -1, 1, 1)
     for x0, y0, x1, y1 in np.round((boxes + margins) / CLASS_STRIDE).clip(0).astype(int).tolist():
         things[y0:y1, x0:x1] = 0

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from scene_nodes.classes import FAMILIES, FIRST_OBJECT_ID, OTHER_THINGS, UNLABELLED, UNSURE_VEHICLE, VEHICLES
+from scene_nodes.classes import FAMILIES, OTHER_THINGS, UNSURE_VEHICLE, VEHICLES
 from scene_nodes.geometry.boxes import iou, share_inside
 from scene_nodes.network.contract import CLASS_STRIDE
 from scene_nodes.obstacles.detections import Detections
+from scene_nodes.obstacles.unboxed import IS_THING
 
 LARGE_PX = 380  # Below this, the fine look is the better one.
 SUSPECT_PX, SUSPECT_SHARE = 320, 0.2  # a box's longer side; the share of the class map that shows things
@@ -47,4 +48,4 @@ def _sides(boxes: np.ndarray) -> np.ndarray:
 
 
 def _thing_share(classes: np.ndarray) -> float:
-    return np.count_nonzero((classes >= FIRST_OBJECT_ID) & (classes != UNLABELLED)) / max(classes.size, 1)
+    return np.count_nonzero(IS_THING[classes]) / max(classes.size, 1)

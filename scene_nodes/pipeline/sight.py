@@ -56,7 +56,7 @@ def judge_sight(maps: NetworkMaps, prepared: PreparedFrame, horizon: float) -> S
             unread[:] = False
         if (doubted := (seen[WORLD] < 0.5) & ~unseen).any():
             body = _own_body(seen, unseen, view, body_row)
-            unread = (unread | _surely_spoilt(doubted & ~body, seen[WORLD], focal)) & ~body
+            unread |= _surely_spoilt(doubted & ~body, seen[WORLD], focal)
         body |= _paved_bonnet(seen[OWN_VEHICLE], maps.classes, body | unseen, view)
         unread &= ~body
     if not unread.any():

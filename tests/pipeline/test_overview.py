@@ -7,11 +7,13 @@ from scene_nodes.demo.street import Actor, build_street
 from scene_nodes.geometry.boxes import boxes_of, iou, share_inside
 from scene_nodes.geometry.intrinsics import Intrinsics
 from scene_nodes.geometry.mounting import Mounting
+from scene_nodes.network.contract import CLASS_STRIDE
+from scene_nodes.pipeline.overview import OVERVIEW_PIXELS
 from scene_nodes.scene import Status
 from tests.builders import Altered
 
 LENS = Intrinsics.from_hfov(640, 400, 80)
-COARSE_CELLS = 65_536 // 16
+COARSE_CELLS = OVERVIEW_PIXELS // CLASS_STRIDE**2
 
 
 def scene_with(runner, kind, ahead, height):
