@@ -1,17 +1,18 @@
 import pytest
 
+from scene_nodes.learning.network.cropping import LARGE_CROPS, SMALL_CROPS
 
-@pytest.fixture(scope="session", autouse=True)
-def few_calibration_frames():
-    """Calibrating INT8 is most of what a training of two steps takes."""
+
+@pytest.fixture(scope="module")
+def quick_training():
+    """At their real sizes, these would take most of the time of a run of two steps."""
+    sizes = {
+        "finishing.CALIBRATION_FRAMES": 2,
+        "loop.CROPS_TO_COUNT_CLASSES": 2,
+        "batches.SMALL_CROPS": SMALL_CROPS._replace(size=(192, 128)),
+        "batches.LARGE_CROPS": LARGE_CROPS._replace(size=(256, 192)),
+    }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("scene_nodes.learning.network.finishing.CALIBRATION_FRAMES", 3)
-        yield
-
-
-@pytest.fixture(scope="module", autouse=True)
-def few_crops_to_count_classes():
-    """Counting them would take most of the time of a run of two steps."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("scene_nodes.learning.network.loop.CROPS_TO_COUNT_CLASSES", 8)
+        for name, size in sizes.items():
+            patch.setattr(f"scene_nodes.learning.network.{name}", size)
         yield

@@ -25,7 +25,7 @@ def test_shared_weights_move_once():
     torch.testing.assert_close(next(model.backbone.fine.parameters()), 0.75 * first + 0.25 * second)
 
 
-def test_footage_gives_a_model_that_run_takes_and_a_report(frames, tmp_path, capsys):
+def test_footage_gives_a_model_that_run_takes_and_a_report(quick_training, frames, tmp_path, capsys):
     drive, out = write_kitti_folder(tmp_path / "drive", frames[:10]), tmp_path / "out"
     assert cli("adapt", drive, "--out", out, "--teacher", "fast", "--frames", 5) == 2
     assert "needs 10 frames" in capsys.readouterr().err
@@ -33,7 +33,7 @@ def test_footage_gives_a_model_that_run_takes_and_a_report(frames, tmp_path, cap
     assert all(each["vehicles ap50"] > 0.6 for each in json.loads(capsys.readouterr().out).values())
     page = (out / "report.html").read_text()
     assert "Agreement with a teacher is not accuracy" in page and (out / "report_0_1.jpg").exists()
-    assert cli("run", drive, "--model", out / "model.onnx", "--jsonl", tmp_path / "out.jsonl") == 0
+    assert cli("run", drive, "--end", 0.3, "--model", out / "model.onnx", "--jsonl", tmp_path / "out.jsonl") == 0
     assert all(each["obstacles"] for each in read_records(tmp_path / "out.jsonl"))
     assert cli("adapt", drive, "--out", out, "--teacher", "fast") == 2
     assert "would be overwritten" in capsys.readouterr().err

@@ -20,7 +20,7 @@ from tests.builders import cli, shot_of
 
 
 @pytest.fixture(scope="module")
-def trained(kitti_set, dinov2_file, tmp_path_factory):
+def trained(quick_training, kitti_set, dinov2_file, tmp_path_factory):
     out = tmp_path_factory.mktemp("trained")
     assert cli("train", kitti_set, "--out", out, "--strong", "--dinov2", dinov2_file, "--steps", 2, "--batch", 2) == 0
     return out

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -6,9 +7,10 @@ import onnx
 import pytest
 import torch
 
-from scene_nodes.demo.drive import INTRINSICS, MOUNTING
+from scene_nodes.demo.drive import INTRINSICS, MOUNTING, drive
 from scene_nodes.demo.renderer import render
 from scene_nodes.demo.street import build_street
+from scene_nodes.geometry.intrinsics import Intrinsics
 from scene_nodes.learning import recipe
 from scene_nodes.learning.labelled.cityscapes import LABEL_IDS
 from scene_nodes.learning.labelled.example import Example
@@ -26,8 +28,9 @@ from scene_nodes.learning.network.weights import SHIPPED_WEIGHTS, load_weights
 from scene_nodes.network.backends import open_runner
 from scene_nodes.network.contract import SPOILT
 from scene_nodes.settings import Settings
-from tests.builders import cli, read_records, shot_of
+from tests.builders import cli, read_records, shot_of, write_kitti_folder
 
+pytestmark = pytest.mark.usefixtures("quick_training")
 QUICK = ("--steps", 2, "--batch", 2)
 
 
@@ -44,13 +47,26 @@ def cityscapes_set(tmp_path):
     return tmp_path / "set"
 
 
-@pytest.mark.parametrize("layout", ["kitti_set", "cityscapes_set"])
-def test_fine_tuning_gives_a_model_that_run_takes(layout, request, kitti_set, tmp_path):
-    assert cli("train", request.getfixturevalue(layout), "--out", tmp_path / "out", *QUICK) == 0
+@pytest.fixture(scope="module")
+def tuned_on_kitti(kitti_set, tmp_path_factory):
+    out = tmp_path_factory.mktemp("tuned")
+    assert cli("train", kitti_set, "--out", out, *QUICK) == 0
+    return out
+
+
+@pytest.fixture
+def tuned_on_cityscapes(cityscapes_set, tmp_path):
+    assert cli("train", cityscapes_set, "--out", tmp_path / "out", *QUICK) == 0
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize("run", ["tuned_on_kitti", "tuned_on_cityscapes"])
+def test_fine_tuning_gives_a_model_that_run_takes(run, request, kitti_set, tmp_path):
+    out = request.getfixturevalue(run)
     assert not torch.equal(
-        *(load_weights(path).decoder.cues.weight for path in (SHIPPED_WEIGHTS, tmp_path / "out" / "model.safetensors"))
+        *(load_weights(path).decoder.cues.weight for path in (SHIPPED_WEIGHTS, out / "model.safetensors"))
     )
-    assert cli("run", kitti_set, "--model", tmp_path / "out" / "model.onnx", "--jsonl", tmp_path / "out.jsonl") == 0
+    assert cli("run", kitti_set, "--end", 0.3, "--model", out / "model.onnx", "--jsonl", tmp_path / "out.jsonl") == 0
     assert all(each["obstacles"] for each in read_records(tmp_path / "out.jsonl"))
 
 
@@ -147,8 +163,8 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(kitti_set, tmp_path, monk
     torch.testing.assert_close(again.teacher.state_dict(), trainee().teacher.state_dict())
 
 
-def test_another_runs_checkpoint_is_not_overwritten(kitti_set, tmp_path, capsys):
-    assert cli("train", kitti_set, "--out", tmp_path, *QUICK) == 0
+def test_another_runs_checkpoint_is_not_overwritten(kitti_set, tuned_on_kitti, tmp_path, capsys):
+    shutil.copy(tuned_on_kitti / "checkpoint.pt", tmp_path)
     assert cli("train", kitti_set, "--out", tmp_path, *QUICK, "--seed", 1) == 2
     assert "seed was 0" in capsys.readouterr().err
 
@@ -158,13 +174,16 @@ def test_neither_the_starting_weights_nor_a_damaged_checkpoint_is_overwritten(ki
     assert cli("train", kitti_set, "--out", tmp_path, "--start", start, "--steps", 1) == 2
     assert "would be overwritten" in capsys.readouterr().err
     (tmp_path / "checkpoint.pt").write_bytes(b"")
-    assert cli("train", kitti_set, "--out", tmp_path, "--steps", 1) == 2
+    assert cli("train", kitti_set, "--out", tmp_path, *QUICK) == 2
     assert "is damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("design", [("--encoder", "drn_d_22"), ("--branches", 1), ("--separate-weights",)])
-def test_every_design_trains_and_exports(design, kitti_set, frames, tmp_path):
-    assert cli("train", kitti_set, "--out", tmp_path, "--start", "random", "--steps", 1, "--batch", 2, *design) == 0
+def test_every_design_trains_and_exports(design, frames, tmp_path):
+    small = write_kitti_folder(
+        tmp_path / "set", *zip(*drive(Intrinsics.from_hfov(448, 192, 78), frames=2), strict=True)
+    )
+    assert cli("train", small, "--out", tmp_path, "--start", "random", "--steps", 1, "--batch", 2, *design) == 0
     (maps,) = open_runner(Settings(model=str(tmp_path / "model.onnx"))).run([shot_of(frames[0], 448 * 192)])
     assert (maps.classes.shape, maps.real_size.shape) == ((48, 112), (2, 24, 56))
 
