@@ -8,7 +8,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,10 @@ print(json.dumps([cv2.__file__, numpy.__file__]))
 """
 
 
+def files_in(package):
+    return {name for name in glob("**/*.*", root_dir=package, recursive=True) if "__pycache__" not in name}
+
+
 class Machine:
     """A system Python with ROS in it, and a fresh copy of the project."""
 
@@ -65,6 +71,7 @@ class Machine:
             "HF_HOME": str(folder / "hub"),
             "XDG_CACHE_HOME": str(folder / "cache"),
             "XDG_DATA_HOME": str(folder / "data"),
+            "UV_CACHE_DIR": str(folder.parent / "uv"),
             "PIP_CACHE_DIR": os.environ.get("PIP_CACHE_DIR", str(Path.home() / ".cache" / "pip")),
         }
 
@@ -80,8 +87,9 @@ class Machine:
         (self.system / "bin" / "rosdep").symlink_to("/bin/echo")  # A real one would install onto this machine.
         lines = [line for path in ROS_ENVIRONMENT.glob("requirements-*.txt") for line in path.read_text().splitlines()]
         ros = " ".join(filter(PART_OF_ROS.match, lines))
+        from_apt = f"--quiet --no-deps {ros} {self._system_packages} python-dateutil six"
         self.shell(f"""
-            python3 -m pip install --quiet --no-deps {ros} {self._system_packages} python-dateutil six
+            {sys.executable} -m uv pip install --python {self.system} {from_apt} || python3 -m pip install {from_apt}
             python3 {ROS_ENVIRONMENT}/fix_ros_wheel_cmake.py
             python3 -m venv --system-site-packages --without-pip .venv-ros
             python3 -m pip --python .venv-ros/bin/python install --quiet --ignore-installed {self._venv_packages}
@@ -122,6 +130,8 @@ def test_one_command_gives_a_package_that_runs_on_the_systems_numpy_and_opencv(i
     assert all(Path(path).is_relative_to(machine.system) for path in used)
     node = machine.project / "ros2_ws" / "install" / "scene_nodes" / "lib" / "scene_nodes" / "perception"
     assert ".venv-ros/bin/python" in node.read_text()
+    (installed,) = node.parents[2].rglob("*-packages/scene_nodes")
+    assert files_in(installed) == files_in(machine.project / "scene_nodes")
 
     compiled = sorted(machine.project.rglob("*.nbc"))
     video = write_video(tmp_path / "drive.mp4", [frame.image for frame in frames[:3]])
