@@ -7,6 +7,7 @@ import itertools
 import json
 import threading
 import weakref
+from functools import lru_cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -239,23 +240,33 @@ class TensorRt:
         return SimpleNamespace(deserialize_cuda_engine=deserialize)
 
 
+@lru_cache(8)
 def _declared_shapes(model):
     inputs = onnx.load_from_string(model).graph.input
     return {each.name: tuple(side.dim_value or -1 for side in each.type.tensor_type.shape.dim) for each in inputs}
 
 
+@lru_cache(8)
+def _session_and_precision(model):
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 3, 1
+    types = {each.data_type for each in onnx.load_from_string(model).graph.initializer}
+    precision = "int8" if onnx.TensorProto.INT8 in types else "fp16" if onnx.TensorProto.FLOAT16 in types else "fp32"
+    if precision == "int8":  # ONNX Runtime fuses Q/DQ nodes wrongly if their scales are FP16
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model, options), precision
+
+
+@lru_cache(32)
+def _outputs(session, inputs):
+    """Most tests give one model the same few pictures. The key holds every byte of them."""
+    return session.run(None, {name: np.frombuffer(data, kind).reshape(shape) for name, kind, shape, data in inputs})
+
+
 class _Engine:
     def __init__(self, trt, model, limits):
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level, options.intra_op_num_threads = 3, 1
-        types = {each.data_type for each in onnx.load_from_string(model).graph.initializer}
-        if onnx.TensorProto.INT8 in types:  # ONNX Runtime fuses Q/DQ nodes wrongly if their scales are FP16
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self.trt, self.session, self.limits = trt, onnxruntime.InferenceSession(model, options), limits
-        self.precision = (
-            "int8" if onnx.TensorProto.INT8 in types else "fp16" if onnx.TensorProto.FLOAT16 in types else "fp32"
-        )
-        self.shapes = _declared_shapes(model)
+        self.trt, self.limits, self.shapes = trt, limits, _declared_shapes(model)
+        self.session, self.precision = _session_and_precision(model)
         self.kinds = {each.name: each.type for each in (*self.session.get_inputs(), *self.session.get_outputs())}
         self.get_tensor_shape, self.get_tensor_dtype = self.shapes.get, self.kinds.get
         self.num_io_tensors, self.get_tensor_name = len(self.kinds), list(self.kinds).__getitem__
@@ -299,7 +310,8 @@ class _Execution:
 
     def _results(self, inputs):
         session = self._engine.session
-        return zip((each.name for each in session.get_outputs()), session.run(None, inputs), strict=True)
+        frozen = tuple((name, each.dtype, each.shape, each.tobytes()) for name, each in inputs.items())
+        return zip((each.name for each in session.get_outputs()), _outputs(session, frozen), strict=True)
 
     def _tensor(self, name, shape):
         size = np.prod(shape) * self._kind(name).itemsize
