@@ -15,7 +15,8 @@ def deserialise(data: bytes, type_name: str, topic: str, *, is_ros1: bool = Fals
     if type_name not in store.types:
         register_definitions(store, type_name.partition("/")[0])
     try:
-        return (store.deserialize_ros1 if is_ros1 else store.deserialize_cdr)(data, type_name)
+        # The decoder slices what it is given, and a slice of bytes is a copy.
+        return (store.deserialize_ros1 if is_ros1 else store.deserialize_cdr)(memoryview(data), type_name)
     except Exception as error:  # Damaged bytes can fail anywhere in the generated decoder.
         raise Refusal(f"{topic}: a damaged {type_name} message ({error})") from error
 
