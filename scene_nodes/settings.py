@@ -112,7 +112,10 @@ class Settings(VehicleFrame):
         "int8", "On a CPU, int8 runs the NAME.int8.onnx beside the model, if it has one.", choices=("int8", "fp32")
     )
     threads: int = setting(
-        0, "ONNX Runtime's threads. 0 takes the cores that the process may use, up to 4.", limits=(0, 64)
+        0,
+        "The network's threads on a CPU. 0 takes the cores that the process may use, up to 4. Unless it is 1, the "
+        "search for people runs beside the other stages.",
+        limits=(0, 64),
     )
     pixel_budget: int = setting(500_000, "The most pixels that the network sees.", limits=(65_536, 4_200_000))
     min_score: float = setting(0.35, "The least score of a new obstacle.", limits=(0.05, 1), live=True)

@@ -9,6 +9,13 @@ from scene_nodes.camera.view import halved_down_to
 _AFFINE = np.column_stack([BGR_FROM_YUV, -BGR_FROM_YUV @ YUV_ZERO])
 
 
+def halved_grey(picture: np.ndarray) -> np.ndarray:
+    """From BGR. An odd last row or column is left out."""
+    rows, columns = (side // 2 for side in picture.shape[:2])
+    grey = cv2.cvtColor(picture[: 2 * rows, : 2 * columns], cv2.COLOR_BGR2GRAY)
+    return cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
 def reduced_bgr(samples: np.ndarray, encoding: str, halvings: int) -> np.ndarray:
     layout, width = LAYOUTS[encoding], samples.shape[1] >> halvings
     if layout.kind == "interleaved":

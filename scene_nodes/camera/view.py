@@ -32,6 +32,7 @@ class View:
         fx, fy = width / (right - left), height / (bottom - top)
         self.intrinsics = Intrinsics(width, height, fx, fy, -left * fx - 0.5, -top * fy - 0.5)
         self.scale = fy / source.fy
+        self._input_per_pixel = np.tile(np.divide(self.input_size, self.size), 2)  # of a box, where no lens bends it
         halvings = max(math.floor(-math.log2(self.scale) + 0.1), 0)
         self._halved_size = source.width >> halvings, source.height >> halvings
         self._lookup = None if source.is_pinhole else self._rectifying_lookup()
@@ -66,6 +67,8 @@ class View:
     def boxes_to_input(self, boxes: np.ndarray) -> np.ndarray:
         if not len(boxes):
             return boxes
+        if self._lookup is None:
+            return clip_boxes(boxes * self._input_per_pixel, *self.input_size)
         # A lens bends a box's sides, so their middles count as well as the corners.
         along = np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1)])
         points = boxes[:, None, :2] + along * (boxes[:, None, 2:] - boxes[:, None, :2]) - 0.5

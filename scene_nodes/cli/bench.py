@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from scene_nodes.cli.options import Commands, add_command, add_settings, positive_int, settings_from
+from scene_nodes.support.heap import collect_rarely
 
 
 def add_commands(commands: Commands) -> None:
@@ -18,6 +19,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _bench(arguments: argparse.Namespace) -> None:
+    collect_rarely()
     from scene_nodes.replay.sources import open_demo, open_source
     from scene_nodes.support.plain import plain
     from scene_nodes.tuning.speed import measure_speed

@@ -14,6 +14,7 @@ from scene_nodes.cli.options import (
     settings_from,
 )
 from scene_nodes.cli.overwriting import protect_inputs
+from scene_nodes.support.heap import collect_rarely, freeze_heap
 
 RECORD_KEYS = ("frame", "stamp", "status", "reason", "obstacles", "windows_left", "timing_ms")
 
@@ -32,11 +33,11 @@ def add_commands(commands: Commands) -> None:
 
 
 def _people(arguments: argparse.Namespace) -> None:
+    collect_rarely()
     from scene_nodes.cli.progress import FaultLog, progress, usable_frames
     from scene_nodes.pipeline import Pipeline
     from scene_nodes.replay.sources import open_source
     from scene_nodes.replay.writers import JsonLines
-    from scene_nodes.support.heap import freeze_heap
 
     protect_inputs(arguments, [arguments.jsonl])
     source = open_source(arguments.input, arguments.topic)

@@ -1,14 +1,12 @@
 """scene-nodes run and scene-nodes demo."""
 
 import argparse
-import gc
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from scene_nodes.cli.options import Commands, add_camera_info, add_command, add_input, add_settings, settings_from
 from scene_nodes.cli.overwriting import protect_inputs
+from scene_nodes.support.heap import collect_rarely
 
 
 def add_commands(commands: Commands) -> None:
@@ -54,9 +52,9 @@ def _demo(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    with _collector_paused():
-        from scene_nodes.cli.processing import OutputPaths, process
-        from scene_nodes.replay.sources import open_source
+    collect_rarely()
+    from scene_nodes.cli.processing import OutputPaths, process
+    from scene_nodes.replay.sources import open_source
 
     settings = settings_from(arguments)
     protect_inputs(arguments, (arguments.jsonl, arguments.video, arguments.bag), arguments.masks, arguments.annotated)
@@ -72,14 +70,3 @@ def _run(arguments: argparse.Namespace) -> None:
     outputs = OutputPaths(arguments.video, arguments.bag, arguments.masks, arguments.jsonl, arguments.annotated)
     choices = {"stills": arguments.stills, "show": arguments.show, "bag_storage": arguments.bag_storage}
     process(source, arguments.input, settings, outputs, **choices)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Importing makes many objects and no garbage, so collecting among them would only slow the start."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

@@ -77,13 +77,17 @@ def overlap_of(first: np.ndarray, second: np.ndarray) -> float:
 
 def distinct(boxes: np.ndarray, scores: np.ndarray, least_score: float, most_overlap: float) -> np.ndarray:
     """The places of the boxes that score enough and overlap no better one, best first."""
-    return _distinct(boxes, np.argsort(-scores)[: np.count_nonzero(scores >= least_score)], most_overlap)
+    order = np.argsort(-scores)[: np.count_nonzero(scores >= least_score)]
+    return first_distinct(boxes, order, most_overlap, len(order))
 
 
 @compiled
-def _distinct(boxes: np.ndarray, kept: np.ndarray, most_overlap: float) -> np.ndarray:
-    count = 0
-    for index in kept:
+def first_distinct(boxes: np.ndarray, order: np.ndarray, most_overlap: float, most: int) -> np.ndarray:
+    """Of the places in `order`, the first whose boxes overlap none that was kept before."""
+    kept, count = np.empty(most, np.int64), 0
+    for index in order:
+        if count == most:
+            break
         is_new = True
         for earlier in kept[:count]:
             is_new = is_new and overlap_of(boxes[earlier], boxes[index]) <= most_overlap

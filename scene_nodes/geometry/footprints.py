@@ -16,9 +16,7 @@ OUTLINED_SHARE, OUTLINE_RANGE_SHARE = 0.7, 1.5
 
 def turned(points: np.ndarray, angles: np.ndarray | float) -> np.ndarray:
     """Points (..., 2) rotated to the left."""
-    cosine, sine = np.cos(angles), np.sin(angles)
-    x, y = points[..., 0], points[..., 1]
-    return np.stack([cosine * x - sine * y, sine * x + cosine * y], -1)
+    return ((points[..., :1] + 1j * points[..., 1:2]) * np.exp(1j * np.asarray(angles, float))[..., None]).view(float)
 
 
 def corner_offsets(sizes: np.ndarray, yaws: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Where a camera sits on the vehicle. The vehicle's frame is x forward, y left, z up, from the ground."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -25,7 +26,7 @@ class Mounting:
     y: float = 0.0
 
     def __post_init__(self) -> None:
-        if not all(map(math.isfinite, astuple(self))) or self.height <= 0:
+        if not all(map(math.isfinite, vars(self).values())) or self.height <= 0:
             raise Refusal(f"a mounting needs finite numbers and a height above the ground, not {self}")
 
     @classmethod
@@ -42,8 +43,14 @@ class Mounting:
     @cached_property
     def level_from_optical(self) -> np.ndarray:
         """The rotation into a frame with x ahead of the camera, y to its left and z straight up."""
-        return Rotation.from_euler("xy", (self.roll, self.pitch)).as_matrix() @ BODY_FROM_OPTICAL
+        return self._from_optical(0.0)
 
     @cached_property
     def vehicle_from_optical(self) -> np.ndarray:
-        return Rotation.from_euler("xyz", (self.roll, self.pitch, self.yaw)).as_matrix() @ BODY_FROM_OPTICAL
+        return self._from_optical(self.yaw)
+
+    def _from_optical(self, yaw: float) -> np.ndarray:
+        """Each frame has mountings of its own, and scipy takes several times as long over this."""
+        turns = np.diag(np.array([self.roll, self.pitch, yaw], float))
+        rolled, pitched, yawed = (cv2.Rodrigues(turn)[0] for turn in turns)
+        return yawed @ pitched @ rolled @ BODY_FROM_OPTICAL

@@ -1,16 +1,19 @@
 """Follow corners of the still world from one picture to the next."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from scene_nodes.classes import CLASS_ID, FIRST_OBJECT_ID, GROUND_CLASSES
+from scene_nodes.geometry.intrinsics import Intrinsics
 from scene_nodes.network.contract import CLASS_STRIDE
 from scene_nodes.support.columns import Columns
 from scene_nodes.support.compiled import compiled
 
 FLOW_STRIDE = CLASS_STRIDE // 2  # Pictures are compared at half the view's size.
+GREY_A_CELL = CLASS_STRIDE // FLOW_STRIDE
 TILES, LEAST_TILE_CELLS = 300, 3  # Each tile of the class map gives at most one corner.
 MOST_ON_GROUND, MOST_STANDING = 50, 30
 LEAST_RESPONSE = 2e-9  # Harris's, for a texture of about one grey level a cell
@@ -32,11 +35,17 @@ class Flow(Columns):
     on_ground: np.ndarray
 
 
-def grey_of(picture: np.ndarray) -> np.ndarray:
-    """The picture that flow is measured in, from the view in BGR."""
-    rows, columns = (side // CLASS_STRIDE * CLASS_STRIDE for side in picture.shape[:2])
-    grey = cv2.cvtColor(picture[:rows, :columns], cv2.COLOR_BGR2GRAY)
-    return cv2.resize(grey, (columns // FLOW_STRIDE, rows // FLOW_STRIDE), interpolation=cv2.INTER_AREA)
+def in_whole_cells(halved: np.ndarray) -> np.ndarray:
+    """The picture that flow is measured in, from the view's `halved_grey`."""
+    rows, columns = (side - side % GREY_A_CELL for side in halved.shape)
+    return np.ascontiguousarray(halved[:rows, :columns])
+
+
+@lru_cache
+def grey_lens(intrinsics: Intrinsics) -> tuple[np.ndarray, np.ndarray]:
+    """For a view: the matrix that takes rays to the grey picture's pixels, and its inverse."""
+    grey_from_ray = np.linalg.solve(VIEW_FROM_GREY, intrinsics.matrix)
+    return grey_from_ray, np.linalg.inv(grey_from_ray)
 
 
 class Corners:
@@ -60,7 +69,7 @@ class Corners:
         if len(self._on_ground):
             # The ground stretches as it nears, so it is compared with a picture that is already stretched.
             expected = cv2.perspectiveTransform(self._on_ground[None], by_ground)[0]
-            top = int(np.clip(expected[:, 1].min() - WINDOW[1], 0, max(len(grey) - 4 * WINDOW[1], 0)))
+            top = int(max(min(expected[:, 1].min(), len(grey) - 3 * WINDOW[1]) - WINDOW[1], 0))
             below, into_below, corner = (
                 grey[top:],
                 by_ground - np.outer((0, top, 0), by_ground[2]),
@@ -90,19 +99,17 @@ def _followed(
     ends, found, errors = cv2.calcOpticalFlowPyrLK(
         first, second, starts, guesses.copy(), None, None, WINDOW, levels, UNTIL, flags, 1e-6
     )
-    margin = WINDOW[0] // 2
-    inside = ((ends > margin) & (ends < np.subtract(first.shape[::-1], margin))).all(1)
-    return ends, found[:, 0].astype(bool) & inside & matched_well(first, starts, errors)
+    return ends, found[:, 0].view(bool) & matched_well(first, starts, ends, errors)
 
 
 @compiled
-def matched_well(grey: np.ndarray, places: np.ndarray, errors: np.ndarray) -> np.ndarray:
+def matched_well(grey: np.ndarray, starts: np.ndarray, ends: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """On gravel a wrong place fits about as well as any other, and such matches would outvote the right ones."""
-    matched, reach = np.zeros(len(places), np.bool_), WINDOW[0] // 2
-    for index in range(len(places)):
-        column, row = int(max(places[index, 0], 0)), int(max(places[index, 1], 0))
+    matched, reach, (rows, columns) = np.zeros(len(starts), np.bool_), WINDOW[0] // 2, grey.shape
+    for index in range(len(starts)):
+        column, row = int(max(starts[index, 0], 0)), int(max(starts[index, 1], 0))
         window = grey[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
-        if window.size:
+        if window.size and reach < ends[index, 0] < columns - reach and reach < ends[index, 1] < rows - reach:
             matched[index] = errors[index, 0] < MOST_MISFIT * np.abs(window - window.mean()).mean() + NOISE_LEVELS
     return matched
 
@@ -113,9 +120,11 @@ def _best_in_tiles(responses: np.ndarray, surfaces: np.ndarray) -> np.ndarray:
     rows, columns = responses.shape
     side = max(round((rows * columns / TILES) ** 0.5), LEAST_TILE_CELLS)
     best = np.zeros((rows // side + 1, columns // side + 1, 4), np.float32)
-    for row in range(3, rows - 3):
-        for column in range(3, columns - 3):
-            response, tile = responses[row, column], best[row // side, column // side]
-            if surfaces[row, column] != NOT_STILL and response > tile[3]:
-                tile[0], tile[1], tile[2], tile[3] = column, row, surfaces[row, column], response
+    for down, across in np.ndindex(best.shape[:2]):
+        tile, strongest = best[down, across], np.float32(0)
+        for row in range(max(down * side, 3), min((down + 1) * side, rows - 3)):
+            for column in range(max(across * side, 3), min((across + 1) * side, columns - 3)):
+                if responses[row, column] > strongest and surfaces[row, column] != NOT_STILL:
+                    strongest = responses[row, column]
+                    tile[0], tile[1], tile[2], tile[3] = column, row, surfaces[row, column], strongest
     return best.reshape(-1, 4)

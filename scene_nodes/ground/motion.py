@@ -10,7 +10,7 @@ from scene_nodes.camera.view import View
 from scene_nodes.frame import Motion
 from scene_nodes.geometry.footprints import turned
 from scene_nodes.geometry.mounting import Mounting
-from scene_nodes.ground.flow import FLOW_STRIDE, VIEW_FROM_GREY, Corners, Flow
+from scene_nodes.ground.flow import FLOW_STRIDE, VIEW_FROM_GREY, Corners, Flow, grey_lens
 from scene_nodes.ground.step import SHIFT, TILT, TURN, UNKNOWNS, fit_step
 
 LONGEST_STEP_S = 0.6
@@ -63,8 +63,8 @@ class MotionEstimator:
         if not 0 < (seconds := stamp - earlier.stamp) <= LONGEST_STEP_S:
             return None
         step, axes = self._rates * seconds, mounting.level_from_optical
-        grey_from_ray = np.linalg.solve(VIEW_FROM_GREY, view.intrinsics.matrix)
-        back, ray_from_grey = grey_from_ray @ cv2.Rodrigues(step[TURN])[0].T, np.linalg.inv(grey_from_ray)
+        grey_from_ray, ray_from_grey = grey_lens(view.intrinsics)
+        back = grey_from_ray @ cv2.Rodrigues(step[TURN])[0].T
         by_ground = back @ (np.eye(3) + np.outer(step[SHIFT] @ axes, axes[2])) @ ray_from_grey
         return earlier.corners.followed_into(grey, by_ground, back @ ray_from_grey, self._failures > 0)
 

@@ -6,7 +6,7 @@ ground, and reflections below it. Only a thing with height matches far better on
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -15,7 +15,7 @@ import numpy as np
 from scene_nodes.camera.view import View
 from scene_nodes.classes import CLASS_ID
 from scene_nodes.geometry.boxes import iou
-from scene_nodes.ground.flow import FLOW_STRIDE, VIEW_FROM_GREY
+from scene_nodes.ground.flow import FLOW_STRIDE, GREY_A_CELL, grey_lens
 from scene_nodes.ground.motion import Travel
 from scene_nodes.network.contract import CLASS_STRIDE
 
@@ -31,7 +31,6 @@ LEAST_CELLS, SAME_THING_IOU, FRAMES_RUNNING = 10, 0.2, 3
 LEAST_CONTRAST = 12
 WINDOW, MARGIN_CELLS = (5, 3), 3
 _IS_FLAT = np.isin(np.arange(256), (CLASS_ID["road"], CLASS_ID["sidewalk"])).astype(np.uint8)  # Grass has height.
-_GREY_A_CELL = CLASS_STRIDE // FLOW_STRIDE
 
 
 @dataclass
@@ -73,38 +72,48 @@ class Parallax:
 
 
 def _raised(grey: np.ndarray, earlier: _Earlier, classes: np.ndarray, view: View, travel: Travel) -> np.ndarray:
-    axes, grey_from_ray = travel.mounting.level_from_optical, np.linalg.solve(VIEW_FROM_GREY, view.intrinsics.matrix)
-    turn, shift = grey_from_ray @ earlier.from_now[:3, :3], grey_from_ray @ earlier.from_now[:3, 3:] * axes[2]
-    ray_from_grey = np.linalg.inv(grey_from_ray)
+    axes, (grey_from_ray, ray_from_grey) = travel.mounting.level_from_optical, grey_lens(view.intrinsics)
+    turn = grey_from_ray @ earlier.from_now[:3, :3] @ ray_from_grey
+    shift = grey_from_ray @ earlier.from_now[:3, 3:] * axes[2] @ ray_from_grey
 
-    def misfits(cells: np.ndarray, planes: Sequence[float | None]) -> np.ndarray:
-        """Of cells (n, 2) on each plane. With None it is their own detail, since a plain patch fits every plane."""
-        corner = np.maximum(cells.min(0) - MARGIN_CELLS, 0)
-        (left, top), (right, bottom) = _GREY_A_CELL * corner, _GREY_A_CELL * (cells.max(0) + 1 + MARGIN_CELLS)
-        now, ray_from_part = grey[top:bottom, left:right], ray_from_grey @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
-        rows, (across, down) = [], (cells - corner).T
-        for plane in planes:
-            gaps = now.astype(np.float32)
-            if plane is not None:
-                warp, flags = (turn - shift / (1 - plane)) @ ray_from_part, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-                gaps -= cv2.warpPerspective(earlier.grey, warp, now.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-            rows.append(_detail(gaps)[down, across])
-        return np.array(rows)
+    def misfits(part: tuple[slice, slice], plane: float | None) -> np.ndarray:
+        """Of the cells in `part`. With no plane it is their own detail, since a plain patch fits every plane."""
+        (top, bottom), (left, right) = ((GREY_A_CELL * each.start, GREY_A_CELL * each.stop) for each in part)
+        now = grey[top:bottom, left:right]
+        if plane is None:
+            return _detail(now.astype(np.float32))
+        warp, flags = turn - shift / (1 - plane), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        warp[:, 2] = warp @ (left, top, 1.0)
+        then = cv2.warpPerspective(earlier.grey, warp, now.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+        return _detail(cv2.subtract(now, then, dtype=cv2.CV_32F))
 
-    # Each plane leaves fewer cells unexplained, and most frames end here.
-    path = _path(classes, view, travel)
-    cells, on_ground = np.argwhere(path)[:, ::-1], np.full(np.count_nonzero(path), np.inf)
+    # Each plane leaves fewer cells unexplained, and many frames end here.
+    unexplained = _path(classes, view, travel)
+    on_ground = np.full(unexplained.shape, np.inf, np.float32)
     for plane in (None, *GROUND_PLANES):
-        if len(cells) >= LEAST_CELLS:
-            on_ground = np.minimum(on_ground, misfits(cells, [plane])[0])
-            cells, on_ground = cells[on_ground > LEAST_MISFIT], on_ground[on_ground > LEAST_MISFIT]
-    if len(cells) < LEAST_CELLS:
+        if part := _around(unexplained):
+            on_ground[part] = np.minimum(on_ground[part], misfits(part, plane))
+            unexplained[part] &= on_ground[part] > LEAST_MISFIT
+    if not (part := _around(unexplained)):
         return np.empty((0, 4))
-    above = misfits(cells, RAISED_PLANES)
+    rows, columns = unexplained[part].nonzero()
+    above = np.array([misfits(part, plane)[rows, columns] for plane in RAISED_PLANES])
     heights = np.array(RAISED_PLANES)[above.argmin(0)]
-    raised = (above.min(0) < MOST_RAISED_SHARE * on_ground) & (heights < HIGHEST)
-    boxes = _boxes(cells[raised], heights[raised], path.shape, view, axes)
+    raised = (above.min(0) < MOST_RAISED_SHARE * on_ground[part][rows, columns]) & (heights < HIGHEST)
+    if np.count_nonzero(raised) < LEAST_CELLS:
+        return np.empty((0, 4))
+    cells = np.column_stack([columns + part[1].start, rows + part[0].start])
+    boxes = _boxes(cells[raised], heights[raised], unexplained.shape, view, axes)
     return np.array([box for box in boxes if _ends_at_its_foot(grey, box)]).reshape(-1, 4)
+
+
+def _around(cells: np.ndarray) -> tuple[slice, slice] | None:
+    """The part of a map that holds its marked cells, with room for filters. None if they are too few for a thing."""
+    if np.count_nonzero(cells) < LEAST_CELLS:
+        return None
+    left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
+    rows = slice(max(top - MARGIN_CELLS, 0), top + height + MARGIN_CELLS)
+    return rows, slice(max(left - MARGIN_CELLS, 0), left + width + MARGIN_CELLS)
 
 
 def _boxes(
@@ -124,7 +133,7 @@ def _boxes(
 
 def _detail(grey: np.ndarray) -> np.ndarray:
     """For each cell. Exposure and the road's sheen change from frame to frame, so only fine detail counts."""
-    fine, shrink = cv2.absdiff(grey, cv2.blur(grey, (9, 9))), 1 / _GREY_A_CELL
+    fine, shrink = cv2.absdiff(grey, cv2.blur(grey, (9, 9))), 1 / GREY_A_CELL
     return cv2.blur(cv2.resize(fine, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), WINDOW)
 
 

@@ -1,6 +1,5 @@
 """The network on a CPU, through ONNX Runtime."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from scene_nodes.errors import Refusal
 from scene_nodes.network.contract import INPUT_NAME, NetworkMaps, outputs_among
 from scene_nodes.network.model_file import check_metadata
 from scene_nodes.network.runner import NetworkFailure, NetworkInput, Runner
+from scene_nodes.support.cores import usable_cores
 
 MOST_DEFAULT_THREADS = 4  # The layers are small, and the rest of the driving stack needs cores too.
 
@@ -19,11 +19,11 @@ class OnnxRunner(Runner[NetworkInput]):
 
     name = "onnxruntime"
     batch = 1  # On a CPU, a batch only makes the first camera wait.
+    builds_for_each_size = False
 
     def __init__(self, path: Path, model: bytes, threads: int = 0) -> None:
         options = onnxruntime.SessionOptions()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        options.intra_op_num_threads = threads or min(cores, MOST_DEFAULT_THREADS)
+        options.intra_op_num_threads = threads or min(usable_cores(), MOST_DEFAULT_THREADS)
         # Threads spin within a frame, and sleep between frames.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3

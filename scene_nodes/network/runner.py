@@ -34,9 +34,14 @@ class NetworkInput:
         return self.view.halvings_of(self.samples.shape[1])
 
     @cached_property
+    def reduced(self) -> np.ndarray:
+        """In BGR, and halved for as long as it stays larger than the view."""
+        return reduced_bgr(self.samples, self.frame.encoding, self.halvings)
+
+    @cached_property
     def canvas(self) -> np.ndarray:
         """The padded view, made on the CPU."""
-        return self.view.canvas(reduced_bgr(self.samples, self.frame.encoding, self.halvings))
+        return self.view.canvas(self.reduced)
 
 
 class NetworkFailure(Exception):
@@ -55,6 +60,7 @@ class Runner(ABC, Generic[Ticket]):
     name: str
     model_name: str = ""
     batch: int = 1  # This is the most inputs that `submit` takes at once.
+    builds_for_each_size: bool = True  # If so, the first canvas of a new size takes long.
     lasting_fault: str = ""  # While the device cannot be used by this process any more, this says why.
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scene_nodes.network.contract import CLASS_STRIDE
 from scene_nodes.support.columns import Columns
 
 
@@ -23,3 +24,9 @@ class Detections(Columns):
     def empty(cls) -> "Detections":
         none, flags = np.empty(0), np.empty(0, bool)
         return cls(np.empty((0, 4)), none, np.empty(0, str), none, none, np.empty((0, 3)), none, flags, flags)
+
+
+def class_regions(boxes: np.ndarray) -> list[tuple[slice, slice]]:
+    """The part of the class map that each box covers."""
+    cells = np.rint(np.maximum(boxes, 0) / CLASS_STRIDE).astype(int).tolist()
+    return [(slice(y0, y1), slice(x0, x1)) for x0, y0, x1, y1 in cells]

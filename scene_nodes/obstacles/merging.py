@@ -7,8 +7,7 @@ import numpy as np
 
 from scene_nodes.classes import CLASS_ID, PEOPLE, PERSON_HEIGHT_M, TWO_WHEELERS
 from scene_nodes.geometry.boxes import iou, seated_on, share_inside
-from scene_nodes.network.contract import CLASS_STRIDE
-from scene_nodes.obstacles.detections import Detections
+from scene_nodes.obstacles.detections import Detections, class_regions
 
 PERSON_SIZE = (0.6, 0.6, PERSON_HEIGHT_M)
 PERSON_LOG_SIGMA = 0.16  # People's heights vary, and HOG's scales come in steps.
@@ -20,9 +19,9 @@ SAME_LOG_DISTANCE = 0.4  # It is loose, because half of a rider is ranged poorly
 def merge_riders(found: Detections) -> Detections:
     """The network should give one box for both. Where it gives two, the nearer distance is kept."""
     names = found.class_names.tolist()
-    people, mounts = (np.flatnonzero([name in kinds for name in names]) for kinds in (("rider",), TWO_WHEELERS))
-    if not len(people) or not len(mounts):
+    if "rider" not in names or set(names).isdisjoint(TWO_WHEELERS):
         return found
+    people, mounts = (np.flatnonzero([name in kinds for name in names]) for kinds in (("rider",), TWO_WHEELERS))
     beneath = share_inside(found.boxes[mounts], found.boxes[people]).T > SAME_PERSON_SHARE
     together = seated_on(found.boxes[people], found.boxes[mounts]) | beneath
     together &= np.abs(found.log_real_size[people, None] - found.log_real_size[mounts]) < SAME_LOG_DISTANCE
@@ -37,13 +36,14 @@ def merge_riders(found: Detections) -> Detections:
 
 def relabel_riders(classes: np.ndarray, found: Detections) -> None:
     """Make the class map agree with the boxes, which see a whole rider where a pixel sees only a back."""
+    names, boxes = found.class_names.tolist(), class_regions(found.boxes)
     for name, other in (PEOPLE, PEOPLE[::-1]):
-        if name not in found.class_names:
+        if name not in names:
             continue
         own = np.zeros(classes.shape, bool)
         for kind in (name, other):
-            for x0, y0, x1, y1 in np.round(found.boxes[found.class_names == kind] / CLASS_STRIDE).astype(int):
-                own[y0:y1, x0:x1] = kind == name
+            for region in (box for box, each in zip(boxes, names, strict=True) if each == kind):
+                own[region] = kind == name
         classes[own & (classes == CLASS_ID[other])] = CLASS_ID[name]
 
 

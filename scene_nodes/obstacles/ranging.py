@@ -25,6 +25,12 @@ TALLEST_UNKNOWN_MOUNTING = 2.0
 WIDEST_PERSON_M = 1.1
 PERSON_REACH_M = 0.3  # A person's height gives the distance to their middle, and a stride or an arm is nearer.
 IS_GROUND = np.isin(np.arange(256), [CLASS_ID[name] for name in GROUND_CLASSES])
+# These take a box to the x and y of the middle of each edge.
+_LEFT, _RIGHT, _TOP, _BOTTOM = (
+    np.array([[1 - across, 0], [0, 1 - down], [across, 0], [0, down]], float)
+    for across, down in ((0, 0.5), (1, 0.5), (0.5, 0), (0.5, 1))
+)
+_EDGES = np.array([_LEFT, _RIGHT, _TOP, _BOTTOM])
 
 
 class Footing(NamedTuple):
@@ -36,7 +42,7 @@ class Footing(NamedTuple):
 
 
 def feet_rays(boxes: np.ndarray, intrinsics: Intrinsics) -> np.ndarray:
-    return intrinsics.rays(np.column_stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 3]]) - 0.5)
+    return intrinsics.rays(boxes @ _BOTTOM - 0.5)
 
 
 def cut_below(boxes: np.ndarray, view: View) -> np.ndarray:
@@ -56,9 +62,12 @@ def range_obstacles(found: Detections, view: View, mounting: Mounting, height_gi
     if not len(found):
         return []
     depths, log_sigmas = _depths(found, view, mounting, height_given), found.log_sigma
-    sight = view.intrinsics.rays(found.boxes.reshape(-1, 2, 2).mean(1) - 0.5) @ mounting.level_from_optical.T
-    yaws = np.nan_to_num(np.arctan2(sight[:, 1], sight[:, 0]) - found.alphas) % math.pi - math.pi / 2
-    centres = _centres(found, view, mounting, depths, yaws)
+    pixels = (found.boxes @ _EDGES - 0.5).reshape(-1, 2)
+    edges = (view.intrinsics.rays(pixels) @ mounting.level_from_optical.T).reshape(4, -1, 3)
+    sight = edges[0] + edges[1]
+    turns = np.arctan2(sight[:, 1], sight[:, 0]) - found.alphas
+    yaws = np.where(np.isnan(turns), 0, turns) % math.pi - math.pi / 2
+    centres = _centres(found, view, mounting, edges, depths, yaws)
     ranges = nearest_distances(centres[:, :2], found.sizes, yaws)
     sigmas = log_sigmas * np.maximum(ranges, depths)
     columns = zip(
@@ -123,23 +132,23 @@ def ground_drops(boxes: np.ndarray, view: View, mounting: Mounting) -> np.ndarra
 
 def _depths(found: Detections, view: View, mounting: Mounting, height_given: bool) -> np.ndarray:
     depths = np.exp(found.log_real_size) * view.intrinsics.fy
-    # What the bottom of the frame cuts off stands nearer than the nearest ground in view.
-    height = mounting.height if height_given else max(mounting.height, TALLEST_UNKNOWN_MOUNTING)
-    farthest, is_person = height / ground_drops(found.boxes, view, mounting), found.class_names == "person"
-    # A torso has no outline to be sized by, but nobody is wide both ways.
-    by_width = WIDEST_PERSON_M * view.intrinsics.fy / (found.boxes[:, 2:] - found.boxes[:, :2]).min(1)
-    farthest = np.where(is_person, np.minimum(farthest, by_width), farthest)
-    depths = np.where(cut_below(found.boxes, view), np.minimum(depths, farthest), depths)
+    is_person = found.class_names == "person"
+    if (is_cut := cut_below(found.boxes, view)).any():
+        # What the bottom of the frame cuts off stands nearer than the nearest ground in view.
+        height = mounting.height if height_given else max(mounting.height, TALLEST_UNKNOWN_MOUNTING)
+        farthest = height / ground_drops(found.boxes, view, mounting)
+        # A torso has no outline to be sized by, but nobody is wide both ways.
+        by_width = WIDEST_PERSON_M * view.intrinsics.fy / (found.boxes[:, 2:] - found.boxes[:, :2]).min(1)
+        farthest = np.where(is_person, np.minimum(farthest, by_width), farthest)
+        depths = np.where(is_cut, np.minimum(depths, farthest), depths)
     return np.maximum(depths - PERSON_REACH_M * is_person, 0.7 * depths)
 
 
-def _centres(found: Detections, view: View, mounting: Mounting, depths: np.ndarray, yaws: np.ndarray) -> np.ndarray:
-    """In the level frame: each footprint at its depth, slid sideways until it fills its box."""
-    x0, y0, x1, y1 = (found.boxes - 0.5).T
-    left, right, top, bottom = (
-        view.intrinsics.rays(np.column_stack(pixel)) @ mounting.level_from_optical.T
-        for pixel in ((x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2), ((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1))
-    )
+def _centres(
+    found: Detections, view: View, mounting: Mounting, edges: np.ndarray, depths: np.ndarray, yaws: np.ndarray
+) -> np.ndarray:
+    """In the level frame: each footprint at its depth, slid sideways until it fills the rays through its `edges`."""
+    left, right, top, bottom = edges
     ahead = depths * np.maximum((top[:, 0] + bottom[:, 0]) / 2, 0.05)
     corners = corner_offsets(found.sizes, yaws)
     x = ahead - corners[..., 0].min(1)
@@ -152,4 +161,4 @@ def _centres(found: Detections, view: View, mounting: Mounting, depths: np.ndarr
     y = np.where(cut_left == cut_right, (by_left + by_right) / 2, np.where(cut_left, by_right, by_left))
     half_height = found.sizes[:, 2] / 2
     z = np.where(cut_below(found.boxes, view), half_height - mounting.height, depths * bottom[:, 2] + half_height)
-    return np.column_stack([x, y, z])
+    return np.array([x, y, z]).T

@@ -10,7 +10,7 @@ from scene_nodes.classes import CLASS_NAMES, FIRST_OBJECT_ID, UNLABELLED
 from scene_nodes.geometry.boxes import share_inside
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.network.contract import CLASS_STRIDE
-from scene_nodes.obstacles.detections import Detections
+from scene_nodes.obstacles.detections import Detections, class_regions
 from scene_nodes.obstacles.ranging import IS_GROUND, ground_drops
 
 FILLING_SHARE = 0.15  # of the view
@@ -24,9 +24,9 @@ IS_THING = ((np.arange(256) >= FIRST_OBJECT_ID) & (np.arange(256) != UNLABELLED)
 
 def unboxed_things(classes: np.ndarray, boxes: np.ndarray, view: View, mounting: Mounting) -> Detections:
     things = cv2.LUT(classes, IS_THING)
-    margins = BOX_MARGIN * np.tile(boxes[:, 2:] - boxes[:, :2], 2) * (-1, -1, 1, 1)
-    for x0, y0, x1, y1 in np.round((boxes + margins) / CLASS_STRIDE).clip(0).astype(int).tolist():
-        things[y0:y1, x0:x1] = 0
+    margins = BOX_MARGIN * (boxes - boxes[:, (2, 3, 0, 1)])
+    for region in class_regions(boxes + margins):
+        things[region] = 0
     if cv2.countNonZero(things) < LEAST_CELLS:
         return Detections.empty()
     _, parts, statistics, _ = cv2.connectedComponentsWithStats(things)
@@ -38,9 +38,11 @@ def unboxed_things(classes: np.ndarray, boxes: np.ndarray, view: View, mounting:
         box = CLASS_STRIDE * np.array([[x, y, x + width, y + height]], float)
         fills = cells * CLASS_STRIDE**2 > FILLING_SHARE * view.size[0] * view.size[1]
         is_shapeless = name == "unknown" or (name == "person" and width > LYING_ASPECT * height)
+        if not (fills or is_shapeless):
+            continue
         around = classes[y : y + height + 3, max(x - 3, 0) : x + width + 3]
         is_alone = IS_GROUND[around].sum() > LEAST_GROUND_AROUND * (around.size - cells)
-        if fills or (is_shapeless and is_alone and _stands_near(box, view, mounting)):
+        if fills or (is_alone and _stands_near(box, view, mounting)):
             kept.append(box[0])
             names.append(name)
     return _on_the_ground(np.array(kept), np.array(names), view, mounting) if kept else Detections.empty()

@@ -4,8 +4,7 @@ import numpy as np
 
 from scene_nodes.classes import FAMILIES, OTHER_THINGS, UNSURE_VEHICLE, VEHICLES
 from scene_nodes.geometry.boxes import iou, share_inside
-from scene_nodes.network.contract import CLASS_STRIDE
-from scene_nodes.obstacles.detections import Detections
+from scene_nodes.obstacles.detections import Detections, class_regions
 from scene_nodes.obstacles.unboxed import IS_THING
 
 LARGE_PX = 380  # Below this, the fine look is the better one.
@@ -25,8 +24,7 @@ def with_wholes(found: Detections, coarse: Detections, classes: np.ndarray) -> D
     if not len(wholes):
         return found
     is_part = _are_parts(found, wholes)
-    cells = np.round(wholes.boxes / CLASS_STRIDE).astype(int).tolist()
-    shown = np.array([_thing_share(classes[y0:y1, x0:x1]) for x0, y0, x1, y1 in cells])
+    shown = np.array([_thing_share(classes[region]) for region in class_regions(wholes.boxes)])
     kept = is_part.any(0) | (shown > SUPPORT_SHARE) | (wholes.scores > SURE_SCORE)
     wholes.scores = np.maximum(wholes.scores, (is_part * found.scores[:, None]).max(0, initial=0))
     nearest = np.where(is_part, found.log_real_size[:, None], np.inf).min(0, initial=np.inf)
@@ -48,4 +46,4 @@ def _sides(boxes: np.ndarray) -> np.ndarray:
 
 
 def _thing_share(classes: np.ndarray) -> float:
-    return np.count_nonzero(IS_THING[classes]) / max(classes.size, 1)
+    return np.count_nonzero(IS_THING.take(classes)) / max(classes.size, 1)

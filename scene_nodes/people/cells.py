@@ -1,6 +1,5 @@
 """Integral HOG: rough orientation histograms for every cell of every level, from one pass over the image halved."""
 
-import cv2
 import numpy as np
 
 from scene_nodes.people.gradients import BINS, bin_place
@@ -29,14 +28,11 @@ _VOTES = (np.eye(LANES)[np.arange(BINS + 1) % BINS] + np.eye(LANES)[BINS]).astyp
 _CLIPS = np.array([CLIP / CELL_STEP] * BINS + [2**15 - 1] * (LANES - BINS), np.float32)
 
 
-def cell_histograms(image: np.ndarray, windows: Windows) -> np.ndarray:
+def cell_histograms(halved: np.ndarray, windows: Windows) -> np.ndarray:
     """(cells, CHANNELS) in steps of CELL_STEP, laid out as `windows.cell_starts` says.
 
-    Each is L1-normalised over its 3x3 block.
+    `halved` is the image in grey, at half its size. Each cell is L1-normalised over its 3x3 block.
     """
-    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    even = grey[: len(grey) // 2 * 2, : grey.shape[1] // 2 * 2]
-    halved = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return _histograms(halved, windows.level_sizes // CELL, windows.scales * CELL / 2, windows.cell_starts)
 
 

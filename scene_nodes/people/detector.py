@@ -41,10 +41,10 @@ class PeopleDetector:
     def detect(self, image: np.ndarray, layout: SceneLayout | None = None, budget_ms: float | None = None) -> People:
         return self.search(self.prepare(image), layout, budget_ms)
 
-    def prepare(self, image: np.ndarray, first_scale: float = 1.0) -> Evidence:
+    def prepare(self, image: np.ndarray, first_scale: float = 1.0, halved: np.ndarray | None = None) -> Evidence:
         """Do what needs no layout. `first_scale` leaves out the finest levels of an image that was enlarged."""
         windows = windows_of(image.shape[1], image.shape[0], first_scale)
-        evidence, self._previous_image = Evidence(image, windows, None, self._previous_image), image
+        evidence, self._previous_image = Evidence(image, windows, None, self._previous_image, halved), image
         for work in self.gate.image_work if self.gate and len(windows) else ():
             evidence.shared(work)
         return evidence

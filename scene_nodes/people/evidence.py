@@ -27,6 +27,7 @@ class Evidence:
     windows: Windows
     layout: SceneLayout | None = None
     previous_image: np.ndarray | None = None
+    halved: np.ndarray | None = None  # the image's `halved_grey`, if another stage has made it
     _shared: dict[str, Any] = field(default_factory=dict)
 
     def shared(self, work: Callable[["Evidence"], Any]) -> Any:

@@ -38,6 +38,7 @@ from scene_nodes.pipeline.warm_up import warm_up
 from scene_nodes.pipeline.white_balance import WhiteBalance
 from scene_nodes.scene import FreeSpace, Obstacle, Scene, Status
 from scene_nodes.settings import Settings
+from scene_nodes.support.cores import SecondCore
 from scene_nodes.tracking.tracker import Tracker
 
 # A tracked obstacle needs only this share of min_score, so that one weak frame does not drop it.
@@ -100,6 +101,7 @@ class Pipeline:
         self._naming = None if people_only else Naming(settings.recognise, stills=stills)
         self._needs_network = not people_only or self._people.needs_network
         self._runner = runner or (open_runner(settings) if self._needs_network else None)
+        self._second_core = SecondCore(1 if people_only else settings.threads)
         warm_up(*self._people.gates)
 
     @property
@@ -162,10 +164,11 @@ class Pipeline:
             return Unreadable(fault, prepared.view, may_be_covered=True)
         if frozen:
             return Unreadable(frozen, prepared.view)
-        with watch.timing("obstacles"):
-            self._own_motion.follow(prepared)
-        with watch.timing("pedestrians"):
-            return Inspected(prepared, self._people.gather_evidence(prepared), pitch)
+        _, evidence = self._second_core.both(
+            watch.timed("obstacles", self._own_motion.follow, prepared.grey, prepared.view, prepared.frame.stamp),
+            watch.timed("pedestrians", self._people.gather_evidence, prepared),
+        )
+        return Inspected(prepared, evidence, pitch)
 
     def _collect(self, picture: Inspected, submitted: Submitted | None, watch: Stopwatch) -> Reading:
         if submitted is None:
@@ -176,9 +179,12 @@ class Pipeline:
                 maps = self.runner.collect(submitted.ticket)
             with watch.timing("obstacles"):
                 reading = read_maps(picture.prepared, maps, least_score, picture.pitch)
+            if reading.sight.is_blind:
+                return reading
             with watch.timing("network"):
                 coarse = self._overview(self.runner, submitted.source, reading.objects, maps.classes, least_score)
-            reading = reading.with_overview(coarse)
+            with watch.timing("obstacles"):
+                reading = reading.with_overview(coarse)
         except NetworkFailure as error:
             return Reading.without_network(picture.prepared, f"the network failed, so only people are seen: {error}")
         return reading.with_people_erased() if self._erase_people else reading
@@ -193,25 +199,22 @@ class Pipeline:
 
     def _interpret(self, picture: Inspected, reading: Reading, watch: Stopwatch) -> Scene:
         prepared, frame, view = picture.prepared, picture.prepared.frame, picture.prepared.view
+        budget_ms = self.settings.people_budget_ms
         if reading.sight.is_blind:
             return self._unread(frame, Unreadable(reading.sight.fault, view, may_be_covered=True), watch)
         with watch.timing("obstacles"):
             ground = self._ground.fit(view, reading, *self._given_mounting(frame))
-            travel = self._own_motion.travel(prepared, reading, ground)
-            fault, lost = self._lookout.lost_view(reading, travel.motion)
-        with watch.timing("pedestrians"):
-            people = self._people.find(picture.evidence, view, reading, ground, self.settings.people_budget_ms)
+        moved, people = self._second_core.both(
+            watch.timed("obstacles", self._travel, prepared, reading, ground),
+            watch.timed("pedestrians", self._people.find, picture.evidence, view, reading, ground, budget_ms),
+        )
+        travel, raised = moved
         with watch.timing("obstacles"):
-            if self._people_only:
-                obstacles, free_space = _unranged(people), None
-            else:
-                found = self._gather(people, view, reading, travel)
-                tracked = self._range_and_track(found, prepared, reading, ground, travel)
-                if near := self._lookout.looming(tracked, prepared, reading, picture.pitch):
-                    tracked, fault = [*tracked, near], fault or COVERED_BY_A_THING
-                free_space = self._free_space(view, reading, travel, tracked, lost)
-                obstacles = sorted(tracked, key=lambda each: each.range)
-            signals = self._naming.signals(prepared, reading) if self._naming else []
+            placed, signals = self._second_core.both(
+                lambda: self._place(people, raised, picture, reading, ground, travel),
+                lambda: self._naming.signals(prepared, reading) if self._naming else [],
+            )
+        fault, obstacles, free_space = placed
         self._last = Scene(
             frame,
             Status.DEGRADED if fault else Status.OK,
@@ -234,13 +237,25 @@ class Pipeline:
     def _given_mounting(self, frame: Frame) -> tuple[Mounting | None, float | None, float | None]:
         return (None, None, None) if self._people_only else self._camera.mounting(frame)
 
-    def _gather(self, people: People, view: View, reading: Reading, travel: Travel) -> Detections:
-        found = merge_people(reading.objects, people.boxes, people.scores)
-        if reading.maps is None:
-            return found
-        found += unboxed_things(reading.maps.classes, found.boxes, view, travel.mounting)
-        raised = self._own_motion.raised_boxes(view, reading.maps.classes, travel)
-        return with_raised_things(found, raised, view, travel.mounting)
+    def _travel(self, prepared: PreparedFrame, reading: Reading, ground: Ground) -> tuple[Travel, np.ndarray]:
+        """With the boxes of what it shows to stand up."""
+        travel = self._own_motion.travel(prepared, reading, ground)
+        return travel, self._own_motion.raised_boxes(prepared.view, reading, travel)
+
+    def _place(
+        self, people: People, raised: np.ndarray, picture: Inspected, reading: Reading, ground: Ground, travel: Travel
+    ) -> tuple[str, list[Obstacle], FreeSpace | None]:
+        """Why the frame is degraded, if it is, and what lies before the camera."""
+        prepared, view = picture.prepared, picture.prepared.view
+        fault, lost = self._lookout.lost_view(reading, travel.motion)
+        if self._people_only:
+            return fault, _unranged(people), None
+        found = _gathered(people, raised, view, reading, travel)
+        tracked = self._range_and_track(found, prepared, reading, ground, travel)
+        if near := self._lookout.looming(tracked, prepared, reading, picture.pitch):
+            tracked, fault = [*tracked, near], fault or COVERED_BY_A_THING
+        free_space = self._free_space(view, reading, travel, tracked, lost)
+        return fault, sorted(tracked, key=lambda each: each.range), free_space
 
     def _range_and_track(
         self, found: Detections, prepared: PreparedFrame, reading: Reading, ground: Ground, travel: Travel
@@ -265,6 +280,14 @@ class Pipeline:
             return None
         classes, drivable = reading.maps.classes, self.settings.drivable_classes
         return find_free_space(classes, view, travel.mounting, drivable, obstacles, lost, travel.pitch_sigma)
+
+
+def _gathered(people: People, raised: np.ndarray, view: View, reading: Reading, travel: Travel) -> Detections:
+    found = merge_people(reading.objects, people.boxes, people.scores)
+    if reading.maps is None:
+        return found
+    found += unboxed_things(reading.maps.classes, found.boxes, view, travel.mounting)
+    return with_raised_things(found, raised, view, travel.mounting)
 
 
 def _unranged(people: People) -> list[Obstacle]:

@@ -39,12 +39,13 @@ class Overview:
         return replace(seen, boxes=boxes, log_real_size=seen.log_real_size + math.log(view.scale))
 
     def prepare(self, runner: Runner, source: NetworkInput) -> None:
-        """A new view gets a look at once, so that no GPU builds its engine just when somebody is near."""
+        """A GPU looks at a new view at once, so that it does not build an engine just when somebody is near."""
         if math.prod(source.view.size) < LEAST_VIEW_PIXELS:
             self._kept = None
         elif self._kept is None or self._kept[0].source != source.view.intrinsics:
             view = View(source.view.intrinsics, OVERVIEW_PIXELS, SIDE_MULTIPLE, PADDING_GREY)
-            _look(runner, source, view)
+            if runner.builds_for_each_size:
+                _look(runner, source, view)
             self._kept = view, view.unseen_cells(None, OBJECT_STRIDE)[0]
 
 

@@ -30,10 +30,10 @@ class OwnMotion:
         self._ratios: deque[float] = deque(maxlen=FRAMES_COMPARED)
         self._followed: tuple[np.ndarray, Flow | None] | None = None
 
-    def follow(self, prepared: PreparedFrame) -> None:
+    def follow(self, grey: np.ndarray, view: View, stamp: float | None) -> None:
         """The part that needs no network."""
         if not self._stills:
-            self._followed = prepared.grey, self._estimator.follow(prepared.grey, prepared.view, prepared.frame.stamp)
+            self._followed = grey, self._estimator.follow(grey, view, stamp)
 
     def travel(self, prepared: PreparedFrame, reading: Reading, ground: Ground) -> Travel:
         pitch_sigma = math.sqrt(ground.covariance[1, 1])
@@ -46,11 +46,11 @@ class OwnMotion:
             self._ratios.append(_speed(travel.motion) / _speed(frame.motion))
         return travel
 
-    def raised_boxes(self, view: View, classes: np.ndarray, travel: Travel) -> np.ndarray:
-        """Of what stands on the ground that `classes` shows as clear."""
-        if self._followed is None:
+    def raised_boxes(self, view: View, reading: Reading, travel: Travel) -> np.ndarray:
+        """Of what stands on the ground that the network shows as clear."""
+        if self._followed is None or reading.maps is None:
             return np.empty((0, 4))
-        return self._parallax.raised_boxes(self._followed[0], classes, view, travel)
+        return self._parallax.raised_boxes(self._followed[0], reading.maps.classes, view, travel)
 
     def scale_fault(self) -> str:
         """Ranges on the ground are off by the same factor as the speed that the pictures show."""

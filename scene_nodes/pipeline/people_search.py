@@ -29,7 +29,7 @@ class PeopleSearch:
         """The gate's histograms, which do not depend on the network."""
         if self._in_input:
             return self._detector.prepare(prepared.frame.bgr)
-        return self._detector.prepare(prepared.picture, first_scale=max(prepared.view.scale, 1.0))
+        return self._detector.prepare(prepared.picture, max(prepared.view.scale, 1.0), prepared.halved)
 
     def find(self, evidence: Evidence, view: View, reading: Reading, ground: Ground, budget_ms: float | None) -> People:
         layout = scene_layout(view, reading, ground, view.scale if self._in_input else 1.0)

@@ -10,11 +10,12 @@ import numpy as np
 from scene_nodes.camera.colour import LAYOUTS
 from scene_nodes.camera.health import Thumbnail
 from scene_nodes.camera.image_files import read_image
+from scene_nodes.camera.reducing import halved_grey
 from scene_nodes.camera.view import View
 from scene_nodes.errors import Refusal
 from scene_nodes.frame import Frame
 from scene_nodes.geometry.intrinsics import Intrinsics
-from scene_nodes.ground.flow import FLOW_STRIDE, grey_of
+from scene_nodes.ground.flow import FLOW_STRIDE, in_whole_cells
 from scene_nodes.network.contract import CLASS_STRIDE, OBJECT_STRIDE, PADDING_GREY, SIDE_MULTIPLE
 from scene_nodes.network.runner import NetworkInput
 from scene_nodes.settings import Settings
@@ -47,8 +48,12 @@ class PreparedFrame(NetworkInput):
         return self.view.picture(self.canvas)
 
     @cached_property
+    def halved(self) -> np.ndarray:
+        return halved_grey(self.picture)
+
+    @cached_property
     def grey(self) -> np.ndarray:
-        return grey_of(self.picture)
+        return in_whole_cells(self.halved)
 
     @cached_property
     def thumbnail(self) -> Thumbnail:

@@ -1,11 +1,15 @@
 """The times that a scene reports."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 from scene_nodes.scene import TIMED_STAGES
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Stopwatch:
             yield
         finally:
             self.spent_ms[stage] += 1000 * (time.perf_counter() - start)
+
+    def timed(self, stage: str, work: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
+        """The call, to be made later and on any thread."""
+        return partial(self.timing(stage)(work), *arguments)
 
     def copy(self) -> "Stopwatch":
         return replace(self, spent_ms=dict(self.spent_ms))

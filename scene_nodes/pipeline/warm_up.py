@@ -32,7 +32,7 @@ def warm_up(*gates: Gate | None) -> None:
     ground.update(found, classes, view)
     find_free_space(classes, view, mounting, ["road"], [])
     Corners(grey := np.zeros((SIDE // FLOW_STRIDE,) * 2, np.uint8), classes)
-    matched_well(grey, np.zeros((1, 2), np.float32), np.zeros((1, 1), np.float32))
+    matched_well(grey, *np.zeros((2, 1, 2), np.float32), np.zeros((1, 1), np.float32))
     fit_step(np.zeros((1, 4)), np.ones(1, bool), np.eye(3), np.ones(1), np.zeros(UNKNOWNS), np.ones(UNKNOWNS))
     iou(np.zeros((1, 4)), np.zeros((1, 4)))
     warm_up_footprints()

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from scene_nodes.camera.illuminant import SIDE, IlluminantEstimator, encoded
-from scene_nodes.camera.reducing import reduced_bgr
 from scene_nodes.frame import STEP_WITHOUT_STAMPS_NS
 from scene_nodes.network.contract import CLASS_STRIDE
 from scene_nodes.network.runner import NetworkInput
@@ -42,8 +41,7 @@ class WhiteBalance:
         light = self._steadied(self._estimator(self._thumbnail(prepared)), frame.stamp_ns)
         # No gain is under 1, so that what was blown out stays white.
         table = (255 * self._levels[:, None, None] * (light.max() / light).clip(max=MOST_GAIN)).clip(max=255)
-        reduced = reduced_bgr(prepared.samples, frame.encoding, prepared.halvings)
-        image = cv2.LUT(reduced, table.round().astype(np.uint8))
+        image = cv2.LUT(prepared.reduced, table.round().astype(np.uint8))
         return NetworkInput(replace(frame, image=image, encoding="bgr8", full_size=frame.size), view, prepared.camera)
 
     def _thumbnail(self, prepared: PreparedFrame) -> np.ndarray:

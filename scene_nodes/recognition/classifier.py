@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_nodes.recognition.patches import LEAST_CONTRAST
+from scene_nodes.recognition.patches import normalise
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,27 @@ class PatchShape:
 
 
 def normalised(patches: np.ndarray) -> np.ndarray:
-    """From (n, height, width, 3) bytes to planes with no mean and unit contrast."""
-    planes = patches.transpose(0, 3, 1, 2).astype(np.float32)
-    planes -= planes.mean((2, 3), keepdims=True)
-    return np.ascontiguousarray(planes / (planes.std((1, 2, 3), keepdims=True) + np.float32(LEAST_CONTRAST)))
+    """From (n, height, width, 3) bytes to planes of unit contrast. Each loses its own mean, and so its tint."""
+    planes = patches.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+    return normalise(planes - planes.mean((2, 3), keepdims=True))
 
 
 class PatchClassifier:
     """For one thread at a time. `planes_of` cuts its input from an image and some boxes."""
 
     def __init__(self, model: bytes, planes_of: Callable[[np.ndarray, np.ndarray], np.ndarray], batch: int = 1) -> None:
-        # OpenCV plans a network again whenever the batch's size changes, so each size has its own.
-        self._networks = [cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8)) for _ in range(batch)]
-        self._planes_of = planes_of
-        for size in range(1, batch + 1):
-            self.outputs(np.zeros((2, 2, 3), np.uint8), np.tile([0.0, 0, 2, 2], (size, 1)))
+        self._model, self._planes_of, self._batch = np.frombuffer(model, np.uint8), planes_of, batch
+        # OpenCV plans a network again whenever the batch's size changes, so each size that comes gets its own.
+        self._networks: dict[int, cv2.dnn.Net] = {}
+        self.outputs(np.zeros((2, 2, 3), np.uint8), np.array([[0.0, 0, 2, 2]]))
 
     def outputs(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """A row for each box, of which there is at least one."""
-        rows, batch = [], len(self._networks)
-        for start in range(0, len(boxes), batch):
-            planes = self._planes_of(image, boxes[start : start + batch])
-            network = self._networks[len(planes) - 1]
-            network.setInput(planes)
-            rows.append(network.forward().reshape(len(planes), -1))
+        rows = []
+        for start in range(0, len(boxes), self._batch):
+            planes = self._planes_of(image, boxes[start : start + self._batch])
+            if (count := len(planes)) not in self._networks:
+                self._networks[count] = cv2.dnn.readNetFromONNX(self._model)
+            self._networks[count].setInput(planes)
+            rows.append(self._networks[count].forward().reshape(count, -1))
         return np.concatenate(rows)

@@ -17,7 +17,7 @@ from scene_nodes.errors import Refusal
 from scene_nodes.ros.bond import HEARTBEAT_PERIOD, Bond
 from scene_nodes.ros.parameters import Parameters
 from scene_nodes.ros.settings import NodeSettings
-from scene_nodes.support.heap import freeze_heap, thaw_heap
+from scene_nodes.support.heap import collect_rarely, freeze_heap, thaw_heap
 
 SPIN_SECONDS = 0.1
 REFUSED, NEEDS_RESTART = 2, 3
@@ -57,6 +57,7 @@ class ManagedNode(LifecycleNode):
         self.on_shutdown(None)
 
     def on_configure(self, _: Any) -> Any:
+        collect_rarely()
         try:
             self.load()
         except Refusal as refusal:

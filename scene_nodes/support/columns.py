@@ -12,7 +12,8 @@ class Columns:
         return len(next(iter(vars(self).values())))
 
     def __getitem__(self: Table, rows: np.ndarray) -> Table:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        places = np.arange(len(self))[rows]  # `take` costs a fraction of indexing
+        return type(self)(*[column.take(places, 0) for column in vars(self).values()])
 
     def __add__(self: Table, other: Table) -> Table:
         return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))

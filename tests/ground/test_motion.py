@@ -4,10 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from scene_nodes.camera.reducing import halved_grey
 from scene_nodes.frame import Motion
 from scene_nodes.geometry.footprints import turned
 from scene_nodes.geometry.mounting import Mounting
-from scene_nodes.ground.flow import Corners, grey_of
+from scene_nodes.ground.flow import Corners, in_whole_cells
 from scene_nodes.ground.motion import MotionEstimator
 from tests.ground.plane_world import VIEW, seen_from
 
@@ -17,7 +18,7 @@ def last_travel(motion, mounting, frames=8, dips=None, spoil=lambda picture: pic
     for number in range(frames):
         stamp, true = number / 10, replace(mounting, pitch=mounting.pitch + (dips[number] if dips else 0))
         picture, classes = seen_from(place, motion.yaw_rate * stamp, true)
-        grey = grey_of(spoil(picture))
+        grey = in_whole_cells(halved_grey(spoil(picture)))
         travel = estimator.update(estimator.follow(grey, VIEW, stamp), Corners(grey, classes), VIEW, stamp, mounting, 0)
         place += turned(np.array([motion.forward, motion.left]), motion.yaw_rate * (stamp + 0.05)) / 10
     return travel

@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from scene_nodes.camera.reducing import halved_grey
 from scene_nodes.geometry.boxes import iou
 from scene_nodes.geometry.mounting import Mounting
-from scene_nodes.ground.flow import Corners, grey_of
+from scene_nodes.ground.flow import Corners, in_whole_cells
 from scene_nodes.ground.motion import MotionEstimator
 from scene_nodes.ground.parallax import Parallax
 from scene_nodes.obstacles.detections import Detections
@@ -26,7 +27,7 @@ def drive_towards(top, foot, speed=0.0):
         pixels = VIEW.intrinsics.project(np.array(corners) @ MOUNTING.level_from_optical).astype(np.float32)
         warp = cv2.getPerspectiveTransform(np.array([(0, 0), (48, 0), (48, 32), (0, 32)], np.float32), pixels)
         cv2.warpPerspective(cv2.merge([PATTERN] * 3), warp, VIEW.size, picture, borderMode=cv2.BORDER_TRANSPARENT)
-        grey, stamp = grey_of(picture), number / 10
+        grey, stamp = in_whole_cells(halved_grey(picture)), number / 10
         travel = estimator.update(estimator.follow(grey, VIEW, stamp), Corners(grey, classes), VIEW, stamp, MOUNTING, 0)
         boxes = parallax.raised_boxes(grey, classes, VIEW, travel)
     return boxes, np.concatenate([pixels.min(0), pixels.max(0)])

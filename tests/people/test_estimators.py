@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from scene_nodes.camera.reducing import halved_grey
 from scene_nodes.classes import CLASS_ID
 from scene_nodes.geometry.boxes import iou
 from scene_nodes.people.cells import CELL_STEP, CLIP, QUIET_GRADIENT, cell_histograms
@@ -66,10 +67,10 @@ def test_integral_hog_agrees_with_plain_arithmetic(size):
     evidence = evidence_of(cv2.GaussianBlur(random.integers(0, 256, (*size[::-1], 3), np.uint8), (0, 0), 1.5))
     windows, levels = evidence.windows, list(plain_cells(evidence.image, evidence.windows))
     expected = np.concatenate([level.reshape(-1, 10) for level in levels])
-    errors = np.abs(cell_histograms(evidence.image, windows)[: len(expected)] * CELL_STEP - expected)
+    errors = np.abs(cell_histograms(halved_grey(evidence.image), windows)[: len(expected)] * CELL_STEP - expected)
     # A gradient at the very edge of a bin may fall on either side.
     assert errors[:, 9].max() < 1e-3 and np.mean(errors > 1e-3) < 0.03
-    cells = cell_histograms(evidence.image, windows) * CELL_STEP
+    cells = cell_histograms(halved_grey(evidence.image), windows) * CELL_STEP
     for top, left, rows, columns, size in ((0, 0, 16, 8, 1), (13, 6, 3, 2, 1e4), (1, 2, 14, 4, 1e-4)):
         weights, (first, stride) = size * random.normal(size=(rows, columns, 10)), windows.corners.T[..., None, None]
         parts = cells[first + (top + np.arange(rows))[:, None] * stride + left + np.arange(columns)]

@@ -7,7 +7,7 @@ from scene_nodes.demo.street import Actor, build_street
 from scene_nodes.geometry.boxes import boxes_of, iou, share_inside
 from scene_nodes.geometry.intrinsics import Intrinsics
 from scene_nodes.geometry.mounting import Mounting
-from scene_nodes.network.contract import CLASS_STRIDE
+from scene_nodes.network.contract import CLASS_STRIDE, SPOILT
 from scene_nodes.pipeline.overview import OVERVIEW_PIXELS
 from scene_nodes.scene import Status
 from tests.builders import Altered
@@ -34,12 +34,26 @@ def test_a_thing_that_fills_the_frame_has_one_box_and_is_not_ranged_too_far(runn
     assert iou(boxes_of([found]), truth.box[None]) > 0.6 and 0.6 < found.depth / truth.depth < 1.2
 
 
-def test_only_the_first_frame_and_those_with_something_large_get_a_coarse_look(runner, frames):
+@pytest.mark.parametrize(("builds", "looks"), [(True, [False, True, False, False]), (False, [False] * 3)])
+def test_with_nothing_large_only_a_runner_that_builds_engines_takes_a_coarse_look(runner, frames, builds, looks):
     coarse = []
-    pipeline = Pipeline(Settings(), Altered(runner, lambda maps: coarse.append(maps.classes.size <= COARSE_CELLS)))
+    watched = Altered(runner, lambda maps: coarse.append(maps.classes.size <= COARSE_CELLS))
+    watched.builds_for_each_size = builds
+    pipeline = Pipeline(Settings(), watched)
     for frame in frames[:3]:
         pipeline(frame)
-    assert coarse == [False, True, False, False]
+    assert coarse == looks
+
+
+def test_a_frame_that_cannot_be_read_gets_no_coarse_look(runner, frames):
+    sizes = []
+
+    def cover(maps):
+        sizes.append(maps.classes.size)
+        maps.seen[:] = 0
+        maps.seen[SPOILT] = 1
+
+    assert Pipeline(Settings(), Altered(runner, cover))(frames[0]).status == Status.BLIND and len(sizes) == 1
 
 
 def test_a_coarse_look_that_is_not_finite_is_a_failure_of_the_network(runner):

@@ -43,10 +43,10 @@ def test_the_demo_drive_is_found_ranged_and_tracked(runner, demo):
     assert len(ids) == 1 and car_ahead(scene).velocity[2] == pytest.approx(0.5, abs=0.7)
 
 
-def test_a_replay_gives_the_same_records(runner, frames):
+def test_a_replay_gives_the_same_records_on_one_core_and_on_two(runner, frames):
     first, second = (
         [pipeline(frame).record() | {"timing_ms": 0} for frame in frames[:6]]
-        for pipeline in (Pipeline(runner=runner), Pipeline(runner=runner))
+        for pipeline in (Pipeline(Settings(threads=1), runner), Pipeline(Settings(threads=2), runner))
     )
     assert json.dumps(first, allow_nan=False) == json.dumps(second)
 
@@ -98,10 +98,10 @@ def test_a_dead_picture_does_not_run_the_network(runner, frames, monkeypatch):
     runs, run = [], InferenceSession.run
     monkeypatch.setattr(InferenceSession, "run", lambda *arguments: runs.append(1) or run(*arguments))
     pipeline = Pipeline(runner=runner)
-    assert pipeline(frames[0]).status == "ok" and len(runs) == 2
+    assert pipeline(frames[0]).status == "ok" and len(runs) == 1
     frozen, black = replace(frames[9], image=frames[0].image), replace(frames[10], image=0 * frames[0].image)
     assert [pipeline(each).reason.partition(":")[0] for each in (frozen, black)] == ["frozen", "black"]
-    assert len(runs) == 2
+    assert len(runs) == 1
 
 
 def test_a_bare_array_is_told_to_be_wrapped(runner, frames):

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from scene_nodes.camera.reducing import halved_grey
 from scene_nodes.people.cells import CHANNELS, cell_histograms, linear_scores, weights_in_steps
 from scene_nodes.people.evidence import Evidence
 from scene_nodes.people.windows import WINDOW_COLUMNS, WINDOW_ROWS
 
 
 def integral_cells(evidence: Evidence) -> np.ndarray:
-    return cell_histograms(evidence.image, evidence.windows)
+    halved = halved_grey(evidence.image) if evidence.halved is None else evidence.halved
+    return cell_histograms(halved, evidence.windows)
 
 
 @dataclass(frozen=True)
