@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,8 @@ def measure(
             for value in each.status[0].values
             if value.key == "total_ms"
         }
-    median, worst = np.percentile([age for _, age in answers], [50, 99]).tolist()
+    # A machine that is too slow for a row gives no answer in time, which must not cost the other rows.
+    median, worst = np.percentile([age for _, age in answers] or [np.nan], [50, 99]).tolist()
     figures = {"median ms": median, "p99 ms": worst, "memory MB": memory}
     if cameras == 1:
         figures["beyond the pipeline ms"] = float(
@@ -68,19 +70,21 @@ if __name__ == "__main__":
     parser.add_argument("drive", type=Path)
     parser.add_argument("crowd", type=Path)
     parser.add_argument("--quick", action="store_true", help="Only 720p and 4K, raw.")
-    drive, crowd, quick = vars(parser.parse_args()).values()
+    parser.add_argument("--rate", type=float, default=10, help="In Hz. A frame that comes too soon has to wait.")
+    drive, crowd, quick, rate = vars(parser.parse_args()).values()
+    at_rate = partial(measure, rate=rate)
     rclpy.init()
     inputs = [(HD, False), (SIZES[-1], False)] if quick else itertools.product(SIZES, (False, True))
     rows = {
-        "{}x{} {}".format(*size, "JPEG" if jpeg else "raw"): measure(
+        "{}x{} {}".format(*size, "JPEG" if jpeg else "raw"): at_rate(
             drive, size, jpeg=jpeg, seconds=10 if size == HD else 4
         )
         for size, jpeg in inputs
     }
     if not quick:
-        rows["720p raw, a crowd"] = measure(crowd, HD)
-        rows["720p raw, every output subscribed"] = measure(drive, HD, every_output=True)
-        rows["720p raw, four cameras at once"] = measure(drive, HD, cameras=4)
+        rows["720p raw, a crowd"] = at_rate(crowd, HD)
+        rows["720p raw, every output subscribed"] = at_rate(drive, HD, every_output=True)
+        rows["720p raw, four cameras at once"] = at_rate(drive, HD, cameras=4)
         rows["320x240 raw at 600 Hz"] = measure(drive, SIZES[0], rate=600)
-    print_table("camera, at 10 Hz", rows)
+    print_table(f"camera, at {rate:g} Hz", rows)
     rclpy.shutdown()
