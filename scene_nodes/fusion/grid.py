@@ -10,6 +10,7 @@ A mark keeps its exact place within its cell, so that the cells' size closes no 
 4. A cell is free only if a camera's cautious range has covered it, and no mark has been in or beside it since.
 """
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -72,16 +73,9 @@ class EvidenceGrid:
 
     def see(self, camera: int, sight: Sight) -> None:
         self.marks = weighed(self.marks, sight, camera, self.clock)
-        bearings = sight.angle_min + sight.angle_increment * np.arange(len(sight.clear))
-        # A polygon's rim is painted too, so it is drawn a cell inside the clear ground.
-        starts = sight.near / np.maximum(np.cos(bearings), 0.2) + CELL_M
-        ends = np.minimum(sight.clear - CELL_M, len(self.free_at) * CELL_M)
-        rims = (sight.eye - self.corner + np.stack([starts, ends]) * (sight.axis * np.exp(1j * bearings))) / CELL_M
-        runs = np.flatnonzero(np.diff(ends > starts, prepend=False, append=False)).reshape(-1, 2)
-        polygons = [pairs_of(np.append(rims[0, a:b], rims[1, a:b][::-1])) - 0.5 for a, b in runs.tolist()]
-        if polygons:
-            fixed = [np.round(each * 2**FRACTION_BITS).astype(np.int32) for each in polygons]
-            cv2.fillPoly(self.free_at, fixed, [self.clock], cv2.LINE_8, FRACTION_BITS)
+        rims, runs = _clear_rims(sight, self.corner, len(self.free_at) * CELL_M)
+        if polygons := [np.concatenate([rims[0, a:b], rims[1, a:b][::-1]]) for a, b in runs.tolist()]:
+            cv2.fillPoly(self.free_at, polygons, [self.clock], cv2.LINE_8, FRACTION_BITS)
 
     def tread(self, points: np.ndarray) -> None:
         """The vehicle stands on these. That makes their cells known, but not free: no camera has seen them."""
@@ -114,6 +108,27 @@ def _scrolled(cells: np.ndarray, rows: int, columns: int, side: int) -> np.ndarr
     kept = cells[max(rows, 0) : max(rows + side, 0), max(columns, 0) : max(columns + side, 0)]
     moved[max(-rows, 0) :, max(-columns, 0) :][: kept.shape[0], : kept.shape[1]] = kept
     return moved
+
+
+@compiled
+def _clear_rims(sight: Sight, corner: complex, farthest: float) -> tuple[np.ndarray, np.ndarray]:
+    """Where each bearing's clear ground starts and ends, in OpenCV's fixed point, and the runs that have any."""
+    count, total, was_clear = len(sight.clear), 0, False
+    rims, runs = np.empty((2, count, 2), np.int32), np.empty((count, 2), np.int64)
+    for index in range(count):
+        way = cmath.rect(1.0, sight.angle_min + sight.angle_increment * index)
+        # A polygon's rim is painted too, so it is drawn a cell inside the clear ground.
+        start, end = sight.near / max(way.real, 0.2) + CELL_M, sight.clear[index] - CELL_M
+        is_clear = end > start and farthest > start
+        if is_clear:
+            if not was_clear:
+                runs[total, 0], total = index, total + 1
+            runs[total - 1, 1] = index + 1
+            for rim, distance in enumerate((start, min(end, farthest))):
+                cell = ((sight.eye - corner + distance * sight.axis * way) / CELL_M - 0.5 - 0.5j) * 2**FRACTION_BITS
+                rims[rim, index, 0], rims[rim, index, 1] = round(cell.real), round(cell.imag)
+        was_clear = is_clear
+    return rims, runs[:total]
 
 
 @compiled

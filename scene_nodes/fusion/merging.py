@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from scene_nodes.classes import ANY_VEHICLE
-from scene_nodes.fusion.report import Sector
+from scene_nodes.fusion.report import Report, Sector
 from scene_nodes.fusion.things import corners_of
-from scene_nodes.geometry.footprints import across_sigma, nearest_distances, polar_covariances, sigmas_apart
+from scene_nodes.geometry.footprints import nearest_distances, sigmas_apart
 from scene_nodes.obstacles.placing import footprints_of
 from scene_nodes.scene import Obstacle
 
@@ -31,24 +31,23 @@ class Fused:
     sectors: list[Sector]  # of those cameras
     id: int = 0
 
-    @property
-    def tracks(self) -> list[Track]:
-        return [(camera, part.id) for camera, part in self.parts.items() if part.id is not None]
+    def __post_init__(self) -> None:
+        self.at = complex(*self.obstacle.position[:2])
+        # Two that are farther apart than their gates together cannot be one.
+        variance = self.covariance.item(0) + self.covariance.item(3)
+        self.gate = GATE_SIGMAS * (math.sqrt(variance) + EXTENT_SHARE * abs(self.obstacle.size[0]))
+        self.tracks: list[Track] = [(camera, part.id) for camera, part in self.parts.items() if part.id is not None]
 
 
-def sightings(camera: str, obstacles: list[Obstacle], sector: Sector, lag: float) -> list[Fused]:
+def sightings(camera: str, report: Report, sector: Sector, lag: float) -> list[Fused]:
     """Moved on by `lag` seconds, to the time that all cameras share."""
-    if not obstacles:
-        return []
-    vectors = np.array([(each.position, each.velocity) for each in obstacles])
-    positions = vectors[:, 0] + lag * np.where(np.isfinite(vectors[:, 1]), vectors[:, 1], 0)
-    centres = positions[:, :2] - (sector.eye.at.real, sector.eye.at.imag)
-    along = np.array([max(each.range_sigma, 0.05) for each in obstacles])
-    covariances = polar_covariances(centres, along, across_sigma(np.hypot(*centres.T)))
-    return [
-        Fused(Obstacle(**{**vars(each), "position": tuple(position)}), covariance, {camera: each}, [sector])
-        for each, position, covariance in zip(obstacles, positions.tolist(), covariances, strict=True)
-    ]
+    seen = []
+    for index, each in enumerate(report.placed):
+        moved = Obstacle(**vars(each))
+        if lag and math.isfinite(sum(each.velocity)):
+            moved.position = tuple([at + lag * speed for at, speed in zip(each.position, each.velocity, strict=True)])
+        seen.append(Fused(moved, report.covariances[index], {camera: each}, [sector]))
+    return seen
 
 
 class Merger:
@@ -79,7 +78,7 @@ class Merger:
 
 
 def _pairs(first: list[Fused], second: list[Fused]) -> list[tuple[int, int]]:
-    if not first or not second:
+    if not any(abs(one.at - other.at) < one.gate + other.gate for one in first for other in second):
         return []
     (centres, spreads, small), (other_centres, other_spreads, other_small) = _columns(first), _columns(second)
     gaps = centres[:, None] - other_centres
@@ -93,9 +92,7 @@ def _pairs(first: list[Fused], second: list[Fused]) -> list[tuple[int, int]]:
 
 def _in_both_views(first: Fused, second: Fused) -> bool:
     """A far range's sigma is long enough to reach another car, in a view that shares no ground with this one."""
-    points = [
-        each for one in (first, second) for each in (complex(*one.obstacle.position[:2]), *corners_of(one.obstacle))
-    ]
+    points = [each for one in (first, second) for each in (one.at, *corners_of(one.obstacle))]
     return any(all(any(each.holds(point) for each in one.sectors) for one in (first, second)) for point in points)
 
 

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from dataclasses import replace
 
 from scene_nodes.camera.odometry import Fix
 from scene_nodes.frame import NANOSECONDS, Motion
@@ -27,7 +26,7 @@ class Reckoning:
     @property
     def steady_motion(self) -> Motion:
         """With the smoothed yaw rate that tracks' velocities are relative to."""
-        return replace(self.motion, yaw_rate=self._steady_yaw_rate or 0.0)
+        return Motion(self.motion.forward, self.motion.left, self._steady_yaw_rate or 0.0)
 
     def advance(self, stamp_ns: int, motion: Motion | None, fix: Fix | None) -> Place | None:
         """If the frame itself has moved, as when odometry starts or relocalises, it returns the old one in the new."""

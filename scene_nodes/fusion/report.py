@@ -1,22 +1,23 @@
 """What one camera last said."""
 
 import cmath
+import itertools
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from scene_nodes.classes import SHAPELESS
 from scene_nodes.frame import Motion
 from scene_nodes.fusion.marks import Sight
-from scene_nodes.geometry.footprints import is_outlined, ray_distances
+from scene_nodes.geometry.footprints import across_sigma, polar_covariances
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.geometry.place import Place
-from scene_nodes.obstacles.placing import Fan, fan_of, footprints_of, on_vehicle
+from scene_nodes.obstacles.placing import Fan, fan_of, footprint_hits, is_only_an_outline, on_vehicle
 from scene_nodes.scene import FreeSpace, Obstacle, Status
 
 TILT_SIGMA, END_SIGMA_SHARE, LEAST_SIGMA_M = math.radians(0.5), 0.02, 0.02  # of where a thing meets the ground
+LEAST_RANGE_SIGMA_M = 0.05
 FOOTPRINT_SLACK_M, SAME_RANGE_SHARE = 0.4, 1.3  # within which an obstacle is what ends a bearing
 
 
@@ -48,11 +49,26 @@ class Report:
     def fan(self) -> Fan | None:
         return fan_of(self.ground, self.mounting) if self.ground and self.mounting else None
 
+    @cached_property
+    def outlined(self) -> list[bool]:
+        """For each obstacle, whether the free space alone is to mark it."""
+        if not (self.mounting and (space := self.ground)):
+            return [False] * len(self.obstacles)
+        bearings = space.bearings
+        return [is_only_an_outline(each, bearings, space.obstacle_ranges, self.mounting) for each in self.obstacles]
+
     def outlines(self, placed: Obstacle) -> bool:
-        """Whether it has no usual shape, and the free space marks it already."""
-        if placed.class_name != SHAPELESS or not (self.mounting and (space := self.ground)):
-            return False
-        return is_outlined(_hits([placed], space.bearings, self.mounting), space.obstacle_ranges)
+        return any(each is placed for each in itertools.compress(self.placed, self.outlined))
+
+    @cached_property
+    def covariances(self) -> np.ndarray:
+        """Of each placed obstacle's x and y."""
+        if not (self.mounting and self.placed):
+            return np.empty((0, 2, 2))
+        x, y = self.mounting.x, self.mounting.y
+        table = np.array([(each.position[0] - x, each.position[1] - y, each.range_sigma) for each in self.placed])
+        across = across_sigma(np.hypot(table[:, 0], table[:, 1]))
+        return polar_covariances(table[:, :2], np.maximum(table[:, 2], LEAST_RANGE_SIGMA_M), across)
 
     def sight(self, vehicle: Place) -> Sight | None:
         if not (self.mounting and (space := self.ground)):
@@ -62,8 +78,8 @@ class Report:
         ends = np.maximum(space.obstacle_ranges, edges)
         sigmas = LEAST_SIGMA_M + ends * (END_SIGMA_SHARE + TILT_SIGMA * ends / mounting.height)
         tracked = np.zeros(len(ends), bool)
-        if shaped := [each for each in self.placed if not self.outlines(each)]:
-            hits = _hits(shaped, bearings, mounting, FOOTPRINT_SLACK_M)
+        if shaped := [each for each, is_outlined in zip(self.obstacles, self.outlined, strict=True) if not is_outlined]:
+            hits = footprint_hits(shaped, bearings, mounting, FOOTPRINT_SLACK_M)
             farthest = np.maximum(hits + 2 * FOOTPRINT_SLACK_M, edges) * SAME_RANGE_SHARE
             tracked = (hits < SAME_RANGE_SHARE * ends) & (ends < farthest)
         eye = vehicle.then(Place.of(mounting.x, mounting.y, mounting.yaw))
@@ -96,8 +112,3 @@ class Sector:
 
     def holds(self, point: complex) -> bool:
         return self.holds_bearing(cmath.phase(self.eye.inner(point)))
-
-
-def _hits(placed: list[Obstacle], bearings: np.ndarray, mounting: Mounting, slack: float = 0.0) -> np.ndarray:
-    centres, sizes, yaws = footprints_of(placed)
-    return ray_distances(bearings + mounting.yaw, centres - (mounting.x, mounting.y), sizes + slack, yaws)

@@ -25,13 +25,10 @@ def scans(grid: EvidenceGrid, vehicle: Place, blind: np.ndarray, range_max: floa
     A costmap clears up to a finite range and marks there, clears all of an infinite one, and skips NaN. No value says
     "clear this far, then unknown", so the first scan alone would leave a costmap with marks that the grid has dropped.
     """
-    nearest, times, last = np.full(BEAMS, np.inf), np.full(BEAMS, NEVER), int(range_max / CELL_M) - 1
+    nearest, ranges, known = np.full(BEAMS, np.inf), np.empty(BEAMS), np.empty(BEAMS)
     _find_nearest(vehicle.inner(grid.marks["at"]), nearest)
-    steps = np.where(nearest < range_max, 0, last)
-    _find_known(grid.free_at, (vehicle.at - grid.corner) / CELL_M, vehicle.heading * DIRECTIONS, steps, times)
-    known = np.where(steps > 0, (steps + 0.9) * CELL_M, np.nan)
-    clear = np.where((steps == last) & (grid.clock - times <= FRESH_SECONDS), np.inf, np.nan)
-    ranges = np.where(nearest < range_max, np.maximum(nearest, RANGE_MIN), clear)
+    origin, ways = (vehicle.at - grid.corner) / CELL_M, vehicle.heading * DIRECTIONS
+    _fill(ranges, known, nearest, grid.free_at, origin, ways, grid.clock, float(range_max))
     ranges[blind] = known[blind] = np.nan
     return ranges, known
 
@@ -46,13 +43,28 @@ def _find_nearest(points: np.ndarray, nearest: np.ndarray) -> None:
 
 
 @compiled
-def _find_known(free_at: np.ndarray, origin: complex, ways: np.ndarray, steps: np.ndarray, times: np.ndarray) -> None:
-    """Step each beam back to the farthest cell of which anything is known, and give when that was free."""
+def _fill(
+    ranges: np.ndarray,
+    known: np.ndarray,
+    nearest: np.ndarray,
+    free_at: np.ndarray,
+    origin: complex,
+    ways: np.ndarray,
+    clock: float,
+    range_max: float,
+) -> None:
+    """A beam with no mark steps back to the farthest cell of which anything is known."""
+    last = int(range_max / CELL_M) - 1
     for beam in range(BEAMS):
-        while steps[beam] > 0:
-            cell = origin + ways[beam] * steps[beam]
-            if 0 <= cell.real < len(free_at) and 0 <= cell.imag < len(free_at):
-                times[beam] = free_at[int(cell.imag), int(cell.real)]
-            if times[beam] > NEVER:
+        ranges[beam] = known[beam] = np.nan
+        if nearest[beam] < range_max:
+            ranges[beam] = max(nearest[beam], RANGE_MIN)
+            continue
+        for step in range(last, 0, -1):
+            cell = origin + ways[beam] * step
+            is_inside = 0 <= cell.real < len(free_at) and 0 <= cell.imag < len(free_at)
+            time = free_at[int(cell.imag), int(cell.real)] if is_inside else NEVER
+            if time > NEVER:
+                known[beam] = (step + 0.9) * CELL_M
+                ranges[beam] = np.inf if step == last and clock - time <= FRESH_SECONDS else np.nan
                 break
-            steps[beam] -= 1

@@ -11,7 +11,7 @@ from scene_nodes.camera.odometry import Fix
 from scene_nodes.errors import Refusal
 from scene_nodes.frame import NANOSECONDS, Motion
 from scene_nodes.fusion.behind import RearGuard
-from scene_nodes.fusion.cloud import paths, unseen
+from scene_nodes.fusion.cloud import Unseen, paths
 from scene_nodes.fusion.grid import EvidenceGrid, Occupancy
 from scene_nodes.fusion.merging import Fused, Merger, sightings
 from scene_nodes.fusion.reckoning import Reckoning
@@ -40,7 +40,7 @@ class Surroundings:
     clearing: np.ndarray  # by the scan's beams: how far one with no mark may be cleared
     scan_range: float
     points: np.ndarray  # (n, 2): the grid's marks, the paths of what moves, and the stop points of what is not seen
-    fans: list[Fan]
+    fans: Callable[[], list[Fan]]
     motion: Motion | None
     zone: Zone | None
     grid_frame: str  # odometry's, or empty for the vehicle's own
@@ -53,6 +53,7 @@ class Fusion:
     def __init__(self, settings: FusionSettings) -> None:
         self.settings, self.grid = settings, EvidenceGrid()
         self._things, self._merge, self._reckoning = Things(self.grid), Merger(), Reckoning()
+        self._unseen = Unseen()
         self._zone = Zone(settings.footprint) if settings.footprint else None
         if settings.guard_behind and not self._zone:
             raise Refusal("guard_behind needs the vehicle's footprint")
@@ -108,8 +109,8 @@ class Fusion:
         self._weigh(reports, obstacles, stamp_ns)
 
         vehicle, marks, frame = self._reckoning.place_at(stamp_ns), self.grid.marks, self._reckoning.frame
-        blind, stops = unseen([(failing[each], self._sectors.get(each)) for each in failing], settings.stop_distance)
-        points = np.append(vehicle.inner(np.append(marks["at"], paths(marks))), stops)
+        blind, stops = self._unseen(failing, self._sectors, settings.stop_distance)
+        points = np.concatenate([vehicle.inner(marks["at"]), vehicle.inner(paths(marks)), stops])
         # A camera that is wholly blind must block every command, so only then may points stay inside the zone.
         if self._zone and all(report.ground for report in failing.values()):
             points = self._zone.outside(points)
@@ -130,7 +131,7 @@ class Fusion:
             *scans(self.grid, vehicle, blind, settings.scan_range),
             settings.scan_range,
             pairs_of(points),
-            [report.fan for report in seeing.values() if report.fan],
+            lambda: [report.fan for report in seeing.values() if report.fan],
             motion and self._reckoning.steady_motion,
             self._zone,
             frame,
@@ -183,7 +184,7 @@ class Fusion:
     def _sightings(self, camera: str, report: Report, stamp_ns: int) -> list[Fused]:
         assert report.mounting is not None
         lag = min(max((stamp_ns - (report.stamp_ns or stamp_ns)) / NANOSECONDS, 0), LONGEST_LAG_SECONDS)
-        return sightings(camera, report.placed, self._sectors.get(camera) or Sector.of(report.mounting, None), lag)
+        return sightings(camera, report, self._sectors.get(camera) or Sector.of(report.mounting, None), lag)
 
     def _short_stop_zone(self) -> str:
         for camera, sector in self._sectors.items():
@@ -197,6 +198,6 @@ def warm_up_fusion() -> None:
     """Compile the hot loops, so that the first report does not wait for them."""
     space = FreeSpace(-0.1, 0.1, np.full(3, 2.0), np.ones(3, bool), 1.0, np.full(3, 2.0))
     box = Obstacle("car", 1.0, (0, 0, 1, 1), 5.0, 5.0, 0.5, (0, 0, 5), (1, 1, 1), 0.0, ())
-    fusion = Fusion(FusionSettings(sources="camera"))
+    fusion = Fusion(FusionSettings(sources="camera", footprint="[[1, 0], [-1, 1], [-1, -1]]"))
     fusion.take("camera", Report(Status.OK, "", 0, [box], space, Mounting(1.0)), 0.0)
     fusion.fuse(0.0, 0, lambda _: None)

@@ -103,10 +103,11 @@ class Things:
             height = SOLID_SHARE * max(obstacle.size[2], 0.0) * (obstacle.class_name in ANY_VEHICLE)
             rows.append((corners[0], velocity, evidence, sigma, height, grid.clock, owner, camera))
         if moved:
-            grid.marks["evidence"][np.isin(owners, moved)] = 0
+            grid.marks["evidence"][np.isin(owners, moved, kind="sort")] = 0
         if rows:
             added = outlined(np.array(outlines), np.array(rows, MARK), eye.at)
-            grid.marks = np.concatenate([grid.marks, added])
+            # numpy joins records field by field, and bytes many times faster.
+            grid.marks = np.concatenate([grid.marks.view(np.uint8), added.view(np.uint8)]).view(MARK)
 
     def _former_self(self, new: _Thing, present: set[int]) -> int | None:
         """The lost thing that a new track most likely is, after a switch of id or a spell below the view."""

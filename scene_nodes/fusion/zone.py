@@ -7,6 +7,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from scene_nodes.errors import Refusal
 from scene_nodes.geometry.place import pairs_of
+from scene_nodes.support.compiled import compiled
 
 STOP_SHORT_M = 0.15
 RIM_M = 0.02
@@ -39,16 +40,27 @@ class Zone:
 
         One point inside would block every command. On the rim, it blocks only those that lead towards it.
         """
-        close = np.flatnonzero(np.abs(points) < self._radius)
-        if not len(close):
-            return points
-        pairs = pairs_of(points[close])
-        depths = (RIM_M - pairs @ self._sides[:, :2].T - self._sides[:, 2]).clip(0)
-        outwards = self._body[(pairs @ self._body[:, :2].T + self._body[:, 2]).argmax(1), :2]
-        rates = (outwards @ self._sides[:, :2].T).clip(1e-9)
-        moved = points.copy()
-        moved[close] += (depths / rates).min(1) * (outwards @ (1, 1j))
-        return moved
+        return _moved_out(points, self._sides, self._body, self._radius)
+
+
+@compiled
+def _moved_out(points: np.ndarray, sides: np.ndarray, body: np.ndarray, radius: float) -> np.ndarray:
+    """Each goes out by the body's nearest side. A side is its outward normal and its offset."""
+    moved = np.empty_like(points)
+    for index, point in enumerate(points):
+        moved[index], x, y = point, point.real, point.imag
+        if not x * x + y * y < radius * radius:
+            continue
+        farthest, way_x, way_y, distance = -np.inf, 0.0, 0.0, np.inf
+        for side in range(len(body)):
+            beyond = body[side, 0] * x + body[side, 1] * y + body[side, 2]
+            if beyond > farthest:
+                farthest, way_x, way_y = beyond, body[side, 0], body[side, 1]
+        for side in range(len(sides)):
+            depth = max(RIM_M - sides[side, 0] * x - sides[side, 1] * y - sides[side, 2], 0.0)
+            distance = min(distance, depth / max(sides[side, 0] * way_x + sides[side, 1] * way_y, 1e-9))
+        moved[index] += distance * complex(way_x, way_y)
+    return moved
 
 
 def _nose(body: np.ndarray) -> np.ndarray:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from scene_nodes.camera.view import View
-from scene_nodes.classes import CLASS_ID, FIRST_OBJECT_ID, SHAPELESS, UNLABELLED
-from scene_nodes.geometry.footprints import is_outlined, ray_distances
+from scene_nodes.classes import CLASS_ID, FIRST_OBJECT_ID, UNLABELLED
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.network.contract import CLASS_STRIDE
+from scene_nodes.obstacles.placing import footprint_hits, is_only_an_outline
 from scene_nodes.scene import FreeSpace, Obstacle
 from scene_nodes.support.compiled import compiled
 
@@ -61,14 +61,10 @@ def find_free_space(
     ranges = heights / (slopes + rise + RISE_ASIDE * np.abs(np.sin(bearings)))
     ranges = np.maximum(ranges, np.minimum(LEAST_SHARE * mounting.height / slopes, NEARBY_M))
 
-    obstacles = [
-        each
-        for each in obstacles
-        if not (each.class_name == SHAPELESS and is_outlined(_hits([each], bearings, mounting), ends))
-    ]
+    obstacles = [each for each in obstacles if not is_only_an_outline(each, bearings, ends, mounting)]
     if obstacles:
         # The ground shows beneath a lorry and between a person's legs, and is not free there.
-        hits = _hits(obstacles, bearings, mounting)
+        hits = footprint_hits(obstacles, bearings, mounting)
         # Where a ranged obstacle ends the bearing, it tells how high the ground is, and no margin is needed.
         level = heights / (slopes + rise / 2)
         ranges = np.where(hits < EXPLAINED_SHARE * level, np.maximum(ranges, level), ranges)
@@ -84,12 +80,6 @@ def find_free_space(
     ahead = nears[np.abs(bearings) < 0.1]
     near = float(np.nanmax(ahead)) if np.isfinite(ahead).any() else math.nan
     return FreeSpace(float(bearings[0]) if len(bearings) else 0.0, BEARING_STEP, ranges, blocked, near, ends)
-
-
-def _hits(obstacles: list[Obstacle], bearings: np.ndarray, mounting: Mounting) -> np.ndarray:
-    centres = np.array([each.position for each in obstacles]) @ mounting.level_from_optical[:2].T
-    sizes, yaws = np.array([each.size for each in obstacles]), np.array([each.yaw for each in obstacles])
-    return ray_distances(bearings, centres, sizes, yaws)
 
 
 @compiled

@@ -36,7 +36,7 @@ def fusion_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[Surro
 
     def markers(around: Surroundings) -> Fields:
         found = [each.obstacle for each in around.obstacles]
-        return draw(around.stamp_ns, around.status, around.reason, found, around.fans)
+        return draw(around.stamp_ns, around.status, around.reason, found, around.fans())
 
     def grid(around: Surroundings) -> Fields:
         corner, values = around.grid()
@@ -55,7 +55,7 @@ def fusion_topics(vehicle: VehicleFrame) -> dict[str, tuple[str, Callable[[Surro
     def zone(around: Surroundings) -> Fields | None:
         if around.zone is None:
             return None
-        return {"header": head(around), "polygon": {"points": [vector(each) for each in around.zone.corners]}}
+        return {"header": head(around), "polygon": {"points": [vector(each) for each in around.zone.corners.tolist()]}}
 
     return {
         "points": (CLOUD_TYPE, lambda around: point_cloud(head(around), around.points, ground_z)),
@@ -83,7 +83,9 @@ def _laser_scan(head: Fields, ranges: np.ndarray, range_max: float, turn: float 
 
 def point_cloud(head: Fields, points: np.ndarray, ground_z: float) -> Fields:
     cloud = np.empty((len(points), len(POINT_HEIGHTS), 3), np.float32)
-    cloud[..., :2], cloud[..., 2] = points[:, None], np.add(POINT_HEIGHTS, ground_z)
+    x, y = points.T.astype(np.float32, order="C")
+    for layer, height in enumerate(POINT_HEIGHTS):  # numpy is slow to broadcast over so short an axis.
+        cloud[:, layer, 0], cloud[:, layer, 1], cloud[:, layer, 2] = x, y, height + ground_z
     return {
         "header": head,
         "height": 1,

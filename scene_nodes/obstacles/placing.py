@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scene_nodes.classes import SHAPELESS
+from scene_nodes.geometry.footprints import is_outlined, ray_distances
 from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.scene import FreeSpace, Obstacle
 
@@ -40,3 +42,14 @@ def footprints_of(obstacles: list[Obstacle]) -> tuple[np.ndarray, np.ndarray, np
     """The centres, sizes and yaws of obstacles in the vehicle's frame."""
     table = np.array([(*each.position[:2], *each.size[:2], each.yaw) for each in obstacles]).reshape(-1, 5)
     return table[:, :2], table[:, 2:4], table[:, 4]
+
+
+def footprint_hits(obstacles: list[Obstacle], bearings: np.ndarray, mounting: Mounting, slack: float = 0) -> np.ndarray:
+    """How far each of a camera's bearings goes before it meets one of its obstacles, grown by `slack`."""
+    table = np.array([(*each.position, *each.size[:2], each.yaw) for each in obstacles])
+    return ray_distances(bearings, table[:, :3] @ mounting.level_from_optical[:2].T, table[:, 3:5] + slack, table[:, 5])
+
+
+def is_only_an_outline(obstacle: Obstacle, bearings: np.ndarray, ends: np.ndarray, mounting: Mounting) -> bool:
+    """Whether it has no usual shape, and the `ends` of the ground mark it already."""
+    return obstacle.class_name == SHAPELESS and is_outlined(footprint_hits([obstacle], bearings, mounting), ends)
