@@ -17,6 +17,10 @@ class Labels(Runner):
 
     name = "labels"
 
+    def __init__(self, bias=0.0):
+        """Every depth is too far by the share `bias`."""
+        self._scale = 1 + bias
+
     def show(self, rendering, focal, random, is_spoilt):
         classes = rendering.classes[CLASS_STRIDE // 2 :: CLASS_STRIDE, CLASS_STRIDE // 2 :: CLASS_STRIDE].copy()
         shape = tuple(side // OBJECT_STRIDE for side in rendering.classes.shape)
@@ -33,8 +37,10 @@ class Labels(Runner):
                 values[contract.AXIS] = math.sin(2 * each.alpha), math.cos(2 * each.alpha)
                 values[contract.KINDS.start + OBJECT_KINDS.index(each.actor.class_name)] = 1
                 depth = each.position[2] if each.actor.class_name == "person" else each.depth
-                real_size[0, row, column] = depth / focal * random.lognormal(0, DEPTH_SIGMA)
-        self._maps = NetworkMaps(classes, real_size, objects)
+                real_size[0, row, column] = self._scale * depth / focal * random.lognormal(0, DEPTH_SIGMA)
+        seen = np.zeros((len(contract.SEEN_STATES), *shape), np.float32)
+        seen[contract.WORLD] = 1
+        self._maps = NetworkMaps(classes, real_size, objects, seen=None if is_spoilt else seen)
 
     def submit(self, inputs):
         return [self._maps for _ in inputs]

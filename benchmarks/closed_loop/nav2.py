@@ -4,7 +4,6 @@ import json
 
 import cv2
 import numpy as np
-from matplotlib.path import Path
 
 from scene_nodes.geometry.place import Place, pairs_of
 from scene_nodes.support.compiled import compiled, inlined
@@ -20,32 +19,44 @@ def monitored(parameters, speed, yaw_rate, cloud, zone=None):
     """The share of a command that the collision monitor lets through. `zone` is the message on a footprint_topic."""
     source, points = parameters["cameras"], cloud_points(cloud)
     points = points[(points[:, 2] >= source["min_height"]) & (points[:, 2] <= source["max_height"])]
-    points, share = points[:, 0] + 1j * points[:, 1], 1.0
+    points, share = (points[:, 0] + 1j * points[:, 1]).astype(complex), 1.0
     for polygon in (parameters[name] for name in parameters["polygons"]):
         if polygon["type"] == "circle":
             share *= np.count_nonzero(np.abs(points) < polygon["radius"]) < LEAST_POINTS
         elif polygon["action_type"] == "stop":
-            share *= not _holds(Path(json.loads(polygon["points"])), points)
+            share *= not _holds(np.array(json.loads(polygon["points"]), float), points)
         elif zone:
             corners = [(each["x"], each["y"]) for each in zone["polygon"]["points"]]
-            share = min(share, _approach(polygon, Path(corners), points, speed, yaw_rate))
+            share = min(share, _approach(polygon, np.array(corners, float), points, speed, yaw_rate))
     return share
 
 
-def _approach(polygon, shape, points, speed, yaw_rate):
-    limit, step, place = polygon["time_before_collision"], polygon["simulation_time_step"], Place()
-    points = points[np.abs(points) < np.hypot(*shape.vertices.T).max() + abs(speed) * (limit + step)]
-    if _holds(shape, points):
+def _approach(polygon, corners, points, speed, yaw_rate):
+    limit, step = polygon["time_before_collision"], polygon["simulation_time_step"]
+    points = points[np.abs(points) < np.hypot(*corners.T).max() + abs(speed) * (limit + step)]
+    if _holds(corners, points):
         return 0.0
+    place, stride = Place(), Place.of(speed * step, 0, yaw_rate * step)
     for time in np.arange(0, limit + 1e-9, step) if len(points) else ():
-        place = place.then(Place.of(speed * step, 0, yaw_rate * step))
-        if _holds(shape, place.inner(points)):
+        place = place.then(stride)
+        if _holds(corners, place.inner(points)):
             return time / limit
     return 1.0
 
 
-def _holds(shape, points):
-    return np.count_nonzero(shape.contains_points(pairs_of(points))) >= LEAST_POINTS
+@compiled
+def _holds(corners, points):
+    """A point is inside if a ray from it crosses the outline an odd number of times."""
+    count = 0
+    for point in points:
+        is_inside, x0, y0 = False, corners[-1, 0], corners[-1, 1]
+        for corner in range(len(corners)):
+            x1, y1 = corners[corner, 0], corners[corner, 1]
+            if (point.imag <= y0) != (point.imag <= y1):
+                is_inside ^= x0 + (point.imag - y0) * (x1 - x0) / (y1 - y0) > point.real
+            x0, y0 = x1, y1
+        count += is_inside
+    return count >= LEAST_POINTS
 
 
 class ObstacleLayer:
@@ -78,6 +89,9 @@ class ObstacleLayer:
         cells = self.cells(points)
         cells = cells[((cells >= 0) & (cells < self.lethal.shape[::-1])).all(1)]
         self.lethal[cells[:, 1], cells[:, 0]] = 1
+
+    def centres(self, cells):
+        return self.corner + (cells + 0.5 + 0.5j) * self.cell
 
     def cells(self, points):
         return np.floor(pairs_of(points - self.corner) / self.cell).astype(np.int32)
