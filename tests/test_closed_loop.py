@@ -16,18 +16,20 @@ from benchmarks.closed_loop.trip import Outcome, drive
 
 @pytest.mark.parametrize(
     ("number", "kind", "bias"),
-    [(11, "pole", 0), (12, "glimpsed child", 0), (4, "crossing person", 0.08), (7, "child", -0.08)],
+    [(11, "pole", 0), (38, "glimpsed child", 0.08), (4, "crossing person", 0), (7, "child", -0.08)],
 )
 def test_it_arrives_in_good_time_and_hits_nothing(number, kind, bias):
-    scene, shapes = scene_of(number), set()
+    scene, shapes, warnings = scene_of(number), set(), set()
     nav2 = scene.vehicle.nav2()
 
     def watch(time, *rest):
+        warnings.update(each.warning for each in rest[-1].results)
         if time in (1, 2):
             shapes.add(picture(time, *rest).shape)
 
     ours, true = drive(scene, nav2, Cameras(scene, nav2, Labels(bias)), watch), drive(scene, nav2, Truth(scene, nav2))
     assert scene.kind == kind and not ours.hit and ours.seconds < 1.25 * true.seconds and len(shapes) == 1
+    assert not any("wrong scale" in each for each in warnings)
 
 
 @pytest.mark.parametrize("number", [14, 15])

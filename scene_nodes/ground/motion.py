@@ -36,6 +36,7 @@ class Travel:
     pitch_sigma: float
     # With `motion`, this 4x4 matrix takes points from this optical frame into the last one, in camera heights.
     step: np.ndarray | None = None
+    scale_sigma: float = math.inf  # of `motion`'s speed, as a share of it
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class MotionEstimator:
         self._earlier: _Earlier | None = None
         self._rates, self._failures = np.zeros(UNKNOWNS), 1  # the unknowns of a step that lasts a second
         self._mounting: Mounting | None = None
-        self._pitch, self._pitch_variance = 0.0, math.inf
+        self._pitch, self._pitch_variance, self._scale_sigma = 0.0, math.inf, math.inf
 
     def follow(self, grey: np.ndarray, view: View, stamp: float | None) -> Flow | None:
         """The flow since the last frame. It needs nothing of this frame's network."""
@@ -91,7 +92,7 @@ class MotionEstimator:
             self._pitch = mounting.pitch + min(max(kept * (self._pitch - mounting.pitch), -most), most)
             self._pitch_variance = min(self._pitch_variance + (1 - kept) * SWAY_SIGMA**2 / 4, settled_variance)
         self._mounting = replace(mounting, pitch=self._pitch)
-        return Travel(motion, self._mounting, math.sqrt(self._pitch_variance), step)
+        return Travel(motion, self._mounting, math.sqrt(self._pitch_variance), step, self._scale_sigma)
 
     def _fit(self, flow: Flow, view: View, seconds: float) -> np.ndarray | None:
         """Take in one step, and return it if it gave the speed. A turn can be known where the speed is not."""
@@ -109,7 +110,9 @@ class MotionEstimator:
         noises *= FLOW_STRIDE / view.intrinsics.fy
         step, information, misses = fit_step(rays, flow.on_ground, axes, noises, self._rates * seconds, sigmas**-2)
         variances, fits, travel = np.diag(np.linalg.inv(information)), misses < INLIER_SIGMAS, math.hypot(*step[3:5])
-        is_sharp = math.sqrt(variances[3:5].sum()) < KNOWN_SPEED_SIGMA * seconds + KNOWN_SPEED_SHARE * travel
+        travel_sigma = math.sqrt(variances[3:5].sum())
+        self._scale_sigma = travel_sigma / travel if travel else math.inf
+        is_sharp = travel_sigma < KNOWN_SPEED_SIGMA * seconds + KNOWN_SPEED_SHARE * travel
         has_turn = _is_agreed(fits) or _is_agreed(fits[~flow.on_ground])
         has_speed = has_turn and is_sharp and _is_agreed(fits[flow.on_ground])
         turn = axes @ step[TURN]

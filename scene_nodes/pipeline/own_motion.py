@@ -17,6 +17,8 @@ from scene_nodes.pipeline.reading import Reading
 
 FRAMES_COMPARED, LEAST_FRAMES_COMPARED = 60, 20
 SUSPECT_RATIO = 1.35
+# Where only far ground has corners, an error of pitch scales the speed alike in frame after frame.
+MOST_SCALE_SIGMA = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,8 @@ class OwnMotion:
         (grey, flow), frame = self._followed, prepared.frame
         corners = Corners(grey, reading.maps.classes)
         travel = self._estimator.update(flow, corners, prepared.view, frame.stamp, ground.mounting, pitch_sigma)
-        if travel.motion and frame.motion and _speed(frame.motion) > LEAST_SPEED * ground.mounting.height:
+        is_driving = frame.motion and _speed(frame.motion) > LEAST_SPEED * ground.mounting.height
+        if travel.motion and frame.motion and is_driving and travel.scale_sigma < MOST_SCALE_SIGMA:
             self._ratios.append(_speed(travel.motion) / _speed(frame.motion))
         return travel
 
