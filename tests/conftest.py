@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -11,6 +12,15 @@ from scene_nodes.settings import Settings
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_network_thread_for_each_worker():
+    """With a worker on each core, a second thread would only spin."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "PYTEST_XDIST_WORKER" in os.environ:
+            patch.setattr("scene_nodes.network.onnx_runner.MOST_DEFAULT_THREADS", 1)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -217,10 +217,15 @@ def test_drivable_takes_a_list_in_any_form(given):
     assert Settings(drivable=given).drivable_classes == ["road", "sidewalk"]
 
 
+@pytest.fixture(scope="module")
+def long_drive(tmp_path_factory, frames):
+    return write_kitti_folder(tmp_path_factory.mktemp("long"), frames * 3)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, None], ids=["Ctrl-C", "kill", "a closed pipe"])
-def test_what_was_written_opens_after_an_early_end(frames, tmp_path, ending):
+def test_what_was_written_opens_after_an_early_end(long_drive, tmp_path, ending):
     outputs = ("--jsonl", "-", "--video", tmp_path / "out.mp4", "--bag", tmp_path / "bag")
-    command = [*COMMAND, "run", write_kitti_folder(tmp_path / "drive", frames * 3), *outputs]
+    command = [*COMMAND, "run", long_drive, *outputs]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it, and so would its children.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert [json.loads(process.stdout.readline())["frame"] for _ in range(3)][-1] == "000002"
