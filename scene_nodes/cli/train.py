@@ -53,6 +53,9 @@ def add_commands(commands: Commands) -> None:
         action="store_true",
         help="Do not train: write the samples to DIR/pack.zip, to train on another machine.",
     )
+    parser.add_argument(
+        "--slim", action="store_true", help="Cut a third of the network's work, as the shipped weights have done."
+    )
     design = parser.add_argument_group("design, when starting from imagenet or random")
     design.add_argument("--encoder", choices=("mobilenet_v4", "drn_d_22"), default="mobilenet_v4")
     design.add_argument("--branches", type=int, choices=(1, 2), default=2)
@@ -77,7 +80,7 @@ def _train(arguments: argparse.Namespace) -> None:
         return
     trainee = recipe.starting_trainee(
         arguments.start,
-        Architecture(arguments.encoder, arguments.branches, not arguments.separate_weights),
+        Architecture(arguments.encoder, arguments.branches, not arguments.separate_weights, slim=arguments.slim),
         seed,
         with_strong=bool(arguments.strong or arguments.teachers),
         dinov2_folder=arguments.dinov2,

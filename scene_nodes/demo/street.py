@@ -14,8 +14,11 @@ LENGTH = 170.0
 RIGHT_KERB, LEFT_KERB, PAVEMENT = -4.2, 5.4, 3.6
 USUAL_SIZES = {"car": (4.2, 1.76, 1.5), "person": (0.5, 0.58, 1.75), "unknown": (0.6, 0.5, 0.4)}
 LYING_THICKNESS = 0.26
-NEAR_PEOPLE_M = (1.2, 5.0)
+NEAR_M = (0.9, 5.0)
+BARRIER_CHANCE = 0.25
+BARRIERS = ((0.7, 0.6, 0.2, 0.7, 0.5), (22.0, 3.5, 0.7, 2.5, 1.5))  # how far; the gap; a block's sides
 BLOCK_SIDES = ((0.1, 0.1, 0.2), (0.8, 6.0, 1.4))  # the least and the most, in training
+NEAR_BLOCK_SIDES = ((0.1, 0.1, 0.3), (0.9, 1.2, 2.0))
 
 Placed = tuple[float, float, list[Face]]  # x, y and the faces around that point
 
@@ -111,14 +114,26 @@ def random_street(random: np.random.Generator) -> Street:
             actors.append(Actor("car", x, y + random.normal(0, 0.15), heading + random.normal(0, 0.04), 0, colour()))
     for y in random.choice([-5.8, -5.0, -1.6, 1.8, 6.0, 6.8], 6):
         actors.append(Actor("person", random.uniform(4, 40), y, random.uniform(-math.pi, math.pi), 0, colour()))
-    for _ in range(random.integers(3)):  # so near that the frame cuts them off
-        at = cmath.rect(math.exp(random.uniform(*np.log(NEAR_PEOPLE_M))), random.normal(0, 0.5))
+    for name in random.choice(["person", "person", "unknown", "unknown", "car"], random.integers(3)).tolist():
+        # So near that the frame cuts them off.
+        at = cmath.rect(math.exp(random.uniform(*np.log(NEAR_M))) + 2.2 * (name == "car"), random.normal(0, 0.5))
         heading, scale = random.uniform(-math.pi, math.pi), random.choice([0.6, 0.95, 1, 1.05])
-        actors.append(Actor("person", at.real, at.imag, heading, 0, colour(), scale))
+        sides = tuple(np.exp(random.uniform(*np.log(NEAR_BLOCK_SIDES))).tolist()) if name == "unknown" else None
+        actors.append(Actor(name, at.real, at.imag, heading, 0, colour(), 1 if name == "car" else scale, sides=sides))
     for scales, lying in (((0.55, 0.8), False), ((0.8, 1), True)):
         for x, y, heading in random.uniform((2.5, -6, -math.pi), (22, 6, math.pi), (random.integers(3), 3)):
             actors.append(Actor("person", x, y, heading, 0, colour(), random.uniform(*scales), lying))
     for x, y, heading in random.uniform((1.5, -4, -math.pi), (16, 4, math.pi), (random.integers(5), 3)):
         length, width, height = np.exp(random.uniform(*np.log(BLOCK_SIDES))).tolist()  # a box, a post or a barrier
         actors.append(Actor("unknown", x + width / 2, y, heading, 0, colour(), sides=(length, width, height)))
+    if random.random() < BARRIER_CHANCE:
+        actors = _barrier(random, colour()) + [each for each in actors if random.random() < 0.3]
     return build_street(tuple(actors), int(random.integers(1, 2**31)))
+
+
+def _barrier(random: np.random.Generator, colour: tuple[int, int, int]) -> list[Actor]:
+    """Blocks across the street with a way through, as at road works."""
+    x, gap, length, width, height = np.exp(random.uniform(*np.log(BARRIERS))).tolist()
+    middle = random.normal(0, 0.2 + x / 10)
+    offsets = (gap + width) / 2 + width * np.arange(math.ceil(5 / width))
+    return [Actor("unknown", x, middle + y, 0, 0, colour, sides=(length, width, height)) for y in (*offsets, *-offsets)]

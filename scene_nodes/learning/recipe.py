@@ -1,6 +1,7 @@
 """From labelled folders to trained models."""
 
 import copy
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -66,7 +67,7 @@ def starting_trainee(
         return Trainee(student, with_dinov2(student, dinov2_folder) if with_strong else None)
     path = SHIPPED_WEIGHTS if start == "shipped" else Path(start)
     student = load_weights(path, dinov2_folder)
-    if architecture not in (Architecture(), student.architecture):
+    if replace(architecture, slim=False) not in (Architecture(), replace(student.architecture, slim=False)):
         raise Refusal(f"the weights of {start} have another design: start from imagenet or random to change it")
     if not with_strong or student.architecture.dinov2:
         teacher = copy.deepcopy(student)
@@ -76,4 +77,8 @@ def starting_trainee(
         student.backbone, student.seen = teacher.backbone, teacher.seen
     else:
         teacher = with_dinov2(student, dinov2_folder)
-    return Trainee(student, teacher, frozen_stem=best_device().type == "cpu")
+    is_slimmed = architecture.slim and not student.architecture.slim
+    if is_slimmed:
+        for model in (student, teacher) if teacher.backbone is student.backbone else (student,):
+            model.make_slim()
+    return Trainee(student, teacher, frozen_stem=best_device().type == "cpu" and not is_slimmed)

@@ -52,6 +52,14 @@ class Example:
         return float(text.replace(",", "."))
 
     @property
+    def bonnet(self) -> tuple[float, ...]:
+        """The row where the vehicle's own body begins at the left, middle and right, in heights of the picture."""
+        text = self.tags.get("bonnet", "")
+        if not re.fullmatch(r"(\d*[.,]?\d+(\s+\d*[.,]?\d+){2})?", text):
+            raise Refusal(f"the index of {self.set_name} gives {self.name} the bonnet {text!r}, and not three numbers")
+        return tuple(map(float, text.replace(",", ".").split()))
+
+    @property
     def boxes_every_road_user(self) -> bool:
         """A set of people, or of cars alone, says nothing of the others."""
         return self.objects is not None and self.boxed_kinds >= {"person", "car"}

@@ -10,7 +10,7 @@ import torch
 from scene_nodes.learning.network.box_codes import codes_from_boxes
 from scene_nodes.learning.network.cropping import LARGE_CROPS, SMALL_CROPS, Cropping, random_crop
 from scene_nodes.learning.network.cutouts import gather_cutouts
-from scene_nodes.learning.network.occlusions import seen_codes, spoilt, with_own_vehicle
+from scene_nodes.learning.network.occlusions import seen_codes, spoilt, with_bonnet_marked, with_own_vehicle
 from scene_nodes.learning.network.pasting import with_pasted
 from scene_nodes.learning.network.samples import Sample, StoredSample
 from scene_nodes.learning.network.sensors import vary_camera
@@ -73,4 +73,4 @@ class Batches(torch.utils.data.Dataset[Batch]):
 
 
 def _with_derived_codes(sample: Sample) -> Sample:
-    return replace(sample, seen=seen_codes(sample), codes=codes_from_boxes(sample))
+    return with_bonnet_marked(replace(sample, seen=seen_codes(sample), codes=codes_from_boxes(sample)))

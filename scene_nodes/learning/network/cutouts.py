@@ -100,3 +100,22 @@ def painted_box(texture: np.ndarray, code: int, random: np.random.Generator) -> 
         cv2.fillConvexPoly(light, np.array(face, np.int32), (shade,))
     pixels = (surface * np.where(light > 0, light, 0.7)[..., None]).clip(0, 255).astype(np.uint8)
     return Cutout(pixels, np.where(light > 0, code, UNLABELLED).astype(np.uint8))
+
+
+def painted_symbol(random: np.random.Generator) -> Cutout:
+    """Letters, an arrow or the strokes of a bicycle, as they are painted on a road and seen from above."""
+    side, sort = LONGEST_SIDE_PX, random.integers(3)
+    paint, stroke = np.zeros((side, side), np.uint8), int(random.integers(9, 26))
+    points = random.integers(side // 5, 4 * side // 5, (6, 2)).tolist()
+    if sort == 0:
+        word = "".join(map(chr, random.integers(48, 91, random.integers(2, 6))))
+        cv2.putText(paint, word, (4, side // 2), cv2.FONT_HERSHEY_SIMPLEX, 8 / len(word), (1,), stroke // 2)
+    elif sort == 1:
+        cv2.line(paint, (side // 2, side), points[0], (1,), stroke)
+        cv2.fillConvexPoly(paint, np.array(points[0]) + random.integers(-side // 4, side // 4, (3, 2)), (1,))
+    else:
+        cv2.polylines(paint, [np.array(points)], False, (1,), stroke // 2)
+        for centre in points[:2]:
+            cv2.circle(paint, centre, side // 6, (1,), stroke // 2)
+    codes = np.where(paint, 0, UNLABELLED).astype(np.uint8)
+    return turned(Cutout(np.zeros((side, side, 3), np.uint8), codes), random.normal(0, 20))

@@ -1,7 +1,7 @@
 """The two-branch, shared-weight segmenter. `strong` is the same, with DINOv2's features added to the coarse branch."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from scene_nodes.learning.network.layers import (
     silent_conv_norm,
 )
 from scene_nodes.learning.network.seen_head import SeenHead
+from scene_nodes.learning.network.slimming import factorise, narrow_stems
 
 RARE_LOGIT = -4.0  # what is seldom there starts out unlikely
 DEEPEST_BOTTLENECKS = (384, 384)
@@ -35,6 +36,7 @@ class Architecture:
     branches: int = 2
     shared_weights: bool = True
     dinov2: bool = False
+    slim: bool = False
 
 
 class Features(NamedTuple):
@@ -59,6 +61,13 @@ class Segmenter(nn.Module):
         self.backbone, self.decoder = Backbone(encoder, architecture), Decoder(encoder, architecture.dinov2)
         self.seen = SeenHead(encoder)
         self.dinov2 = dinov2.Dinov2(dinov2_folder) if architecture.dinov2 else None
+        if architecture.slim:
+            self.make_slim()
+
+    def make_slim(self) -> None:
+        self.architecture = replace(self.architecture, slim=True)
+        narrow_stems(self.backbone.stems())
+        factorise(self)
 
     def forward(self, image: Tensor) -> Heads:
         """`image` is (N, 3, H, W), BGR from 0 to 255."""

@@ -6,13 +6,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from scene_nodes.classes import UNLABELLED
+from scene_nodes.classes import CLASS_ID, UNLABELLED
 from scene_nodes.learning.labelled.objects import LabelledObject
+from scene_nodes.learning.labelled.schemes import SCENERY, code_of
 from scene_nodes.learning.network.samples import Sample
 from scene_nodes.network.contract import OWN_VEHICLE, SEEN_STATES, SPOILT, WORLD
 
 WORLD_OR_VEHICLE = len(SEEN_STATES)  # a seen code, like the states themselves
 BONNET_SHARE = 0.3  # of a picture's height, from the bottom
+OUTLINE_MARGIN, ROAD_AHEAD = 0.025, 0.07  # of its height
 SURELY_HIDDEN, SURELY_CLEAR = 0.8, 0.2  # opacities
 MOST_HIDDEN = 0.35
 CHANGE_SPAN_PX, LEAST_CHANGE = 65, 3  # in grey levels, on average
@@ -22,7 +24,7 @@ Cover = tuple[np.ndarray, np.ndarray]  # a picture, and its opacity
 
 
 def seen_codes(sample: Sample) -> np.ndarray:
-    """No set labels bonnets, but an unlabelled band right across the bottom of a labelled picture is one."""
+    """An unlabelled band right across the bottom of a labelled picture is a bonnet."""
     seen, top = np.full_like(sample.codes, WORLD), round((1 - BONNET_SHARE) * len(sample.codes))
     unlabelled = sample.codes[top:] == UNLABELLED
     seen[top:][unlabelled] = WORLD_OR_VEHICLE
@@ -32,6 +34,24 @@ def seen_codes(sample: Sample) -> np.ndarray:
         if each.kinds:
             seen[each.region(seen.shape, 0.8)] = WORLD
     return seen
+
+
+def with_bonnet_marked(sample: Sample) -> Sample:
+    """Its class is road, as is what lies just ahead of it, so that a bonnet that `seen` misses ends no free space."""
+    if not sample.bonnet:
+        return sample
+    assert sample.seen is not None
+    (rows, columns), seen, codes = sample.codes.shape, sample.seen.copy(), sample.codes.copy()
+    across = np.linspace(-1, 1, columns)
+    tops = rows * np.polyval(np.polyfit((-1, 0, 1), sample.bonnet, 2), across)
+    start = max(int(tops.min() - rows * ROAD_AHEAD), 0)
+    below = (np.arange(start, rows)[:, None] - tops) / rows
+    unboxed = codes[start:] == code_of(SCENERY)
+    seen[:start], seen[start:][below < -OUTLINE_MARGIN] = WORLD, WORLD
+    seen[start:][unboxed & (np.abs(below) <= OUTLINE_MARGIN)] = WORLD_OR_VEHICLE
+    seen[start:][unboxed & (below > OUTLINE_MARGIN)] = OWN_VEHICLE
+    codes[start:][unboxed & (below > -ROAD_AHEAD * (np.abs(across) < 0.25))] = CLASS_ID["road"]
+    return replace(sample, seen=seen, codes=codes)
 
 
 def with_own_vehicle(crop: Sample, random: Random) -> Sample:

@@ -49,7 +49,7 @@ def write_pack(samples: list[StoredSample], path: Path) -> None:
 def _packed(stored: StoredSample) -> tuple[bytes, bytes, tuple]:
     sample = stored.load()
     objects, signals = _rows(sample.objects), None if sample.signals is None else _rows(sample.signals)
-    known = sample.all_objects_labelled, signals, stored.has_cutouts, sample.boxed_kinds
+    known = sample.all_objects_labelled, signals, stored.has_cutouts, sample.boxed_kinds, sample.bonnet
     return (
         encode_image(".webp", sample.image, cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY),
         encode_image(".png", sample.codes[::CODE_STRIDE, ::CODE_STRIDE], cv2.IMWRITE_PNG_COMPRESSION, 9),
@@ -81,8 +81,9 @@ def _stored(
     signals: list | None = None,
     has_cutouts: bool = True,
     boxed_kinds: tuple[str, ...] = (),
+    bonnet: tuple[float, ...] = (),
 ) -> StoredSample:
-    labels = _labels(objects), focal_px, complete, signals and _labels(signals), tuple(boxed_kinds)
+    labels = _labels(objects), focal_px, complete, signals and _labels(signals), tuple(boxed_kinds), tuple(bonnet)
     return StoredSample(partial(_load, path, scheme, number, *labels), weight, has_cutouts)
 
 

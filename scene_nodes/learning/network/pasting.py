@@ -10,7 +10,7 @@ import numpy as np
 from scene_nodes.classes import CLASS_ID
 from scene_nodes.geometry.boxes import boxes_of, share_inside
 from scene_nodes.learning.labelled.objects import LabelledObject
-from scene_nodes.learning.network.cutouts import Cutout, painted_box, resized, turned
+from scene_nodes.learning.network.cutouts import Cutout, painted_box, painted_symbol, resized, turned
 from scene_nodes.learning.network.placing import Spot, random_spots
 from scene_nodes.learning.network.samples import Sample
 
@@ -39,7 +39,8 @@ CHOICES = {
     "animal": Choice(0.07, "animal", "animal", (0.5, 2.0)),
     "thing": Choice(0.21, "unknown", "unknown", (0.3, 1.3)),
     "box": Choice(0.13, "unknown", "unknown", (0.3, 1.2)),
-    "mark": Choice(0.25, "unknown", "", (0.5, 2.5)),
+    "mark": Choice(0.13, "unknown", "", (0.5, 2.5)),
+    "symbol": Choice(0.12, "unknown", "", (0.7, 3.0)),
 }
 
 
@@ -57,9 +58,7 @@ def with_pasted(sample: Sample, cutouts: dict[str, list[Cutout]], random: np.ran
             length_m = math.exp(random.uniform(*np.log(choice.lengths_m)))
             scale = length_m * spot.px_per_metre / max(cutout.codes.shape)
             if scale < MOST_ENLARGEMENT:
-                _paste(
-                    sample, resized(cutout, *np.multiply(cutout.codes.shape[::-1], scale)), choice.kind, spot, random
-                )
+                _paste(sample, resized(cutout, *np.multiply(cutout.codes.shape[::-1], scale)), name, spot, random)
     return sample
 
 
@@ -71,8 +70,11 @@ def _posed(name: str, cutout: Cutout, random: np.random.Generator) -> Cutout:
         return resized(cutout, 1.2 * columns, rows)
     if name == "box":
         return painted_box(cutout.pixels, CLASS_ID["unknown"], random)
-    if name == "mark":  # what lies flat is foreshortened
-        return resized(cutout, columns, max(columns * random.uniform(0.08, 0.4), 4))
+    if name == "symbol":
+        cutout = painted_symbol(random)
+        rows, columns = cutout.codes.shape
+    if name in ("mark", "symbol"):  # what lies flat is foreshortened
+        return resized(cutout, columns, max(columns * random.uniform(0.08, 0.55 if name == "symbol" else 0.4), 4))
     if name == "thing":  # a few hundred objects must stand for all
         cutout = resized(cutout, columns * random.uniform(0.7, 1.4), rows)
         cutout = (
@@ -81,9 +83,9 @@ def _posed(name: str, cutout: Cutout, random: np.random.Generator) -> Cutout:
     return turned(cutout, random.uniform(0, 360)) if name == "thing" and random.random() < 0.4 else cutout
 
 
-def _paste(sample: Sample, cutout: Cutout, kind: str, spot: Spot, random: np.random.Generator) -> None:
+def _paste(sample: Sample, cutout: Cutout, name: str, spot: Spot, random: np.random.Generator) -> None:
     """Unless it would leave the picture, hide a labelled object or stand behind one."""
-    (height, width), (rows, columns) = cutout.codes.shape, sample.codes.shape
+    (height, width), (rows, columns), kind = cutout.codes.shape, sample.codes.shape, CHOICES[name].kind
     x0, y0 = round(spot.x - width / 2), round(spot.y - height)
     if min(x0, y0, columns - x0 - width, rows - y0 - height) < 0 or (kind and height < LEAST_HEIGHT_PX):
         return
@@ -106,7 +108,7 @@ def _paste(sample: Sample, cutout: Cutout, kind: str, spot: Spot, random: np.ran
         # With no distance, a child must not teach an adult's height.
         sample.objects.append(label if spot.is_measured else replace(label, occluded=1))
     else:
-        pixels = _ground_mark(sample.image[region], random)
+        pixels = _ground_mark(sample.image[region], name == "symbol", random)
     opacity = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), random.uniform(0.4, 1.0))
     sample.image[region] = cv2.blendLinear(pixels, sample.image[region], opacity, 1 - opacity)
 
@@ -127,8 +129,9 @@ def _cast_shadow(image: np.ndarray, left: int, bottom: int, width: int, random: 
         part[:] = part * (1 - shade[..., None])
 
 
-def _ground_mark(ground: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _ground_mark(ground: np.ndarray, is_paint: bool, random: np.random.Generator) -> np.ndarray:
     """A repair, a shadow or paint. Without these the network would learn to find pasting."""
-    gain, lift = ((random.uniform(0.75, 1.3), 0), (random.uniform(0.3, 0.7), 0), (0.6, 1))[random.integers(3)]
-    paint = lift * ground.mean() * random.uniform(0.8, 1.5) * np.array([random.choice([0.3, 1, 1]), 1, 1])
+    looks = (random.uniform(0.75, 1.3), 0), (random.uniform(0.3, 0.7), 0), (0.6, 1)
+    gain, lift = looks[-1 if is_paint else random.integers(3)]
+    paint = lift * ground.mean() * random.uniform(0.8, 2) * np.array([random.choice([0.3, 1, 1]), 1, 1])
     return (gain * ground[::-1, ::-1] + paint).clip(0, 255).astype(np.uint8)

@@ -30,7 +30,7 @@ def random_spots(sample: Sample, count: int, random: np.random.Generator) -> lis
     horizon = _horizon_by_objects(sample)
     ground = SPOT_STRIDE * np.argwhere(_IS_GROUND[sample.codes[::SPOT_STRIDE, ::SPOT_STRIDE]])[:, ::-1]
     is_measured, camera_height = horizon is not None, CAMERA_HEIGHT_M
-    if len(ground) * SPOT_STRIDE**2 < LEAST_GROUND_SHARE * sample.codes.size:
+    if sample.bonnet or len(ground) * SPOT_STRIDE**2 < LEAST_GROUND_SHARE * sample.codes.size:
         ground = _before_vehicles(sample, random)
     elif horizon is None:
         horizon = float(np.quantile(ground[:, 1], 0.01)) - 0.04 * len(sample.codes)
@@ -58,7 +58,7 @@ def _horizon_by_objects(sample: Sample) -> float | None:
 def _before_vehicles(sample: Sample, random: np.random.Generator) -> np.ndarray:
     """With no pixel labels, what lies between the camera and a vehicle's wheels is taken for ground."""
     boxes = np.array([each.box for each in sample.objects if set(each.kinds) & set(VEHICLES)]).reshape(-1, 4)
-    near = np.array([0.5, ABOVE_ANY_BONNET]) * sample.codes.shape[::-1]
+    near = np.array([0.5, min((ABOVE_ANY_BONNET, *sample.bonnet))]) * sample.codes.shape[::-1]
     feet = np.column_stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 3]])
     feet = feet[feet[:, 1] < near[1]].repeat(24, 0)
     nears = near + random.normal(0, 0.15 * sample.codes.shape[1], (len(feet), 1)) * (1, 0)

@@ -12,7 +12,7 @@ from scene_nodes.geometry.mounting import Mounting
 from scene_nodes.learning.labelled.objects import LabelledObject
 from scene_nodes.learning.network.samples import Sample, StoredSample
 
-SHARE_OF_CROPS = 0.06
+SHARE_OF_CROPS = 0.08
 STREETS = 8000
 LEAST_VISIBLE = 0.3
 

@@ -28,6 +28,7 @@ class Sample:
     all_objects_labelled: bool = True  # of the road users
     signals: list[LabelledObject] | None = None  # None where lights and signs are not boxed
     boxed_kinds: tuple[str, ...] = ()  # the road users and signals that are all labelled, even where the others are not
+    bonnet: tuple[float, ...] = ()  # as an Example gives it
     seen: np.ndarray | None = None  # seen codes, which are added on the way to a crop
 
 
@@ -59,9 +60,8 @@ def plain_sample(example: Example) -> Sample:
         raise Refusal(f"{example.labels_path} is not the size of its image")
     objects = join_riders(example.objects or []) if example.object_source == "boxes" else list(example.objects or ())
     boxed = () if example.objects is None else tuple(sorted(example.boxed_kinds & {*OBJECT_CLASSES, *SIGNAL_CLASSES}))
-    return Sample(
-        image, codes, objects, example.focal_px or math.nan, example.boxes_every_road_user, example.signals, boxed
-    )
+    focal_px, is_complete = example.focal_px or math.nan, example.boxes_every_road_user
+    return Sample(image, codes, objects, focal_px, is_complete, example.signals, boxed, example.bonnet)
 
 
 def drawing_weights(examples: list[Example]) -> list[float]:
