@@ -72,6 +72,7 @@ weights: .venv/ready $(WIDER)/idd/index.csv
 	.venv/bin/pip install --quiet --editable '.[train,teachers]'
 	test -f $(RUNS)/signals/gtsdb/index.csv || .venv/bin/python -m datasets.signals $(REPOSITORIES) $(RUNS)/signals gtsdb
 	.venv/bin/python -m datasets.ade $(REPOSITORIES) $(WIDER)
+	.venv/bin/python -m datasets.bonnets $(WIDER)
 	.venv/bin/scene-nodes train $(DATA) $(WIDER) $(RUNS)/signals/gtsdb --without bdd100k:unlabelled \
 		--teachers $(RUNS)/teachers --out $(RUNS)/run --batch 16 --rate 1e-3 --teach-every 4 \
 		--steps $(STEPS) --seen-steps 1200 --seed $(SEED)

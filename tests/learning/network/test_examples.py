@@ -13,7 +13,13 @@ from scene_nodes.learning.labelled.schemes import LABEL_SETS, SCENERY
 from scene_nodes.learning.network import occlusions
 from scene_nodes.learning.network.box_codes import codes_from_boxes
 from scene_nodes.learning.network.cutouts import Cutout, cutouts_of
-from scene_nodes.learning.network.occlusions import WORLD_OR_VEHICLE, seen_codes, spoilt, with_own_vehicle
+from scene_nodes.learning.network.occlusions import (
+    WORLD_OR_VEHICLE,
+    seen_codes,
+    spoilt,
+    with_bonnet_marked,
+    with_own_vehicle,
+)
 from scene_nodes.learning.network.pasting import CHOICES, with_pasted
 from scene_nodes.learning.network.placing import CAMERA_HEIGHT_M, CAR_HEIGHT_M
 from scene_nodes.learning.network.samples import Sample
@@ -80,6 +86,17 @@ def test_an_unlabelled_band_across_the_bottom_is_a_bonnet_only_in_a_labelled_pic
     assert seen_codes(sample)[[-1, -30, -31], 200].tolist() == [OWN_VEHICLE, OWN_VEHICLE, WORLD]
     sample.codes[:] = UNLABELLED
     assert seen_codes(sample)[[-1, 0], 200].tolist() == [WORLD_OR_VEHICLE, WORLD]
+
+
+def test_an_outlined_bonnet_is_the_vehicle_with_road_ahead_and_covers_no_object():
+    (sample := replace(street(), bonnet=(0.9, 0.8, 0.9))).codes[:] = UNLABELLED
+    sample.objects.append(LabelledObject((300, 200, 340, 320), ("person",)))
+    marked = with_bonnet_marked(replace(sample, seen=seen_codes(sample), codes=codes_from_boxes(sample)))
+    assert marked.seen[[240, 256, 275], 192].tolist() == [WORLD, WORLD_OR_VEHICLE, OWN_VEHICLE]
+    assert marked.seen[[270, 310], 2].tolist() == [WORLD, OWN_VEHICLE] and marked.seen[300, 320] == WORLD
+    assert (marked.codes[240:, 192] == CLASS_ID["road"]).all() and LABEL_SETS[marked.codes[220, 192]] == SCENERY
+    for seed in range(20):
+        assert all(each.box[3] <= 256 for each in with_pasted(marked, CUTOUTS, np.random.default_rng(seed)).objects[2:])
 
 
 def test_boxes_label_their_middles_and_the_scenery_but_only_if_every_road_user_has_one():
