@@ -54,7 +54,7 @@ def add_commands(commands: Commands) -> None:
         help="Do not train: write the samples to DIR/pack.zip, to train on another machine.",
     )
     parser.add_argument(
-        "--slim", action="store_true", help="Cut a third of the network's work, as the shipped weights have done."
+        "--slim", action="store_true", help="Cut a third of the network's work. It then needs a long run to recover."
     )
     design = parser.add_argument_group("design, when starting from imagenet or random")
     design.add_argument("--encoder", choices=("mobilenet_v4", "drn_d_22"), default="mobilenet_v4")
