@@ -70,17 +70,22 @@ def _posed(name: str, cutout: Cutout, random: np.random.Generator) -> Cutout:
         return resized(cutout, 1.2 * columns, rows)
     if name == "box":
         return painted_box(cutout.pixels, CLASS_ID["unknown"], random)
+    if name == "mark":
+        return _foreshortened(cutout, 0.4, random)
     if name == "symbol":
-        cutout = painted_symbol(random)
-        rows, columns = cutout.codes.shape
-    if name in ("mark", "symbol"):  # what lies flat is foreshortened
-        return resized(cutout, columns, max(columns * random.uniform(0.08, 0.55 if name == "symbol" else 0.4), 4))
+        return _foreshortened(painted_symbol(random), 0.55, random)
     if name == "thing":  # a few hundred objects must stand for all
         cutout = resized(cutout, columns * random.uniform(0.7, 1.4), rows)
         cutout = (
             cutout._replace(pixels=cutout.pixels[..., random.integers(3, size=3)]) if random.random() < 0.5 else cutout
         )
     return turned(cutout, random.uniform(0, 360)) if name == "thing" and random.random() < 0.4 else cutout
+
+
+def _foreshortened(cutout: Cutout, tallest: float, random: np.random.Generator) -> Cutout:
+    """As it looks lying flat. `tallest` is a share of its width."""
+    columns = cutout.codes.shape[1]
+    return resized(cutout, columns, max(columns * random.uniform(0.08, tallest), 4))
 
 
 def _paste(sample: Sample, cutout: Cutout, name: str, spot: Spot, random: np.random.Generator) -> None:
